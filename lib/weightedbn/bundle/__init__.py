@@ -1,0 +1,1 @@
+"""The notebooks' and the report's machinery. It needs the `notebooks` and `report` extras."""
