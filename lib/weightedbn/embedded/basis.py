@@ -1,0 +1,74 @@
+"""The indicators 1[x_A = a] in which the log-odds are linear."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import combinations
+
+import numpy as np
+
+Name = Hashable
+Subset = tuple[Name, ...]
+
+
+class Basis:
+    """One term for each subset A of `subsets` and each value a of x_A with no reference state.
+
+    Every subset lists its variables in the order of `states`.
+    """
+
+    def __init__(self, states: Mapping[Name, int], subsets: Iterable[Subset]) -> None:
+        self.states, self.size = states, 0
+        self.columns: dict[Subset, range] = {}
+        for subset in subsets:
+            count = math.prod(states[v] - 1 for v in subset)
+            self.columns[subset] = range(self.size, self.size + count)
+            self.size += count
+
+    def design(self, x: Mapping[Name, np.ndarray], n_rows: int) -> np.ndarray:
+        """The value of each term (axis 0) at each row of `x` (axis 1)."""
+        used = {v for subset in self.columns for v in subset}
+        indicators = {v: x[v] == np.arange(1, self.states[v])[:, None] for v in used}
+        design = np.empty((self.size, n_rows))
+        for subset, columns in self.columns.items():
+            block = np.ones((1, n_rows), bool)
+            for v in subset:
+                block = (block[:, None] & indicators[v]).reshape(-1, n_rows)
+            design[columns.start : columns.stop] = block
+        return design
+
+    def cells(self, family: Subset) -> np.ndarray:
+        """The term of each cell of a table over `family`: A is where the cell is not at state 0."""
+        index = np.empty([self.states[v] for v in family], int)
+        for subset in subsets_of(family):
+            block = tuple(slice(1, None) if v in subset else 0 for v in family)
+            index[block] = np.reshape(self.columns[subset], [self.states[v] - 1 for v in subset])
+        return index
+
+
+def subsets_of(family: Subset) -> list[Subset]:
+    """Every subset of `family`, the empty one first."""
+    return [subset for size in range(len(family) + 1) for subset in combinations(family, size)]
+
+
+def difference(table: np.ndarray) -> np.ndarray:
+    """The coefficients of a table's terms: state 0 subtracted along every axis but the last."""
+    table = table.copy()
+    for axis in range(table.ndim - 1):
+        view = table.swapaxes(0, axis)
+        view[1:] -= view[0]
+    return table
+
+
+def accumulate(table: np.ndarray) -> np.ndarray:
+    """The inverse of `difference`."""
+    table = table.copy()
+    for axis in range(table.ndim - 1):
+        view = table.swapaxes(0, axis)
+        view[1:] += view[0]
+    return table
+
+
+def difference_matrix(shape: tuple[int, ...]) -> np.ndarray:
+    """The matrix of `difference` on flattened tables of this shape."""
+    size = math.prod(shape)
+    return difference(np.eye(size, dtype=np.int8).reshape(*shape, size)).reshape(size, size)
