@@ -1,0 +1,87 @@
+"""Speed jobs for `learning`. Each builds its data and returns (ours, baseline)."""
+
+import time
+import warnings
+
+import numpy as np
+from scipy import stats
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from weightedbn.learning import WeightedBlockClassifier, WeightedBlockClassifierCV, estimate_prior
+
+EM_SECONDS = 30
+
+
+def sparse_data(features, factors=0):
+    """200 rows in two classes; 1% of the features differ, and `factors` correlate them all."""
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    X = rng.standard_normal((200, features))
+    X[y == 1, ::100] += 0.4
+    if factors:
+        X += rng.standard_normal((200, factors)) @ rng.normal(0, factors**-0.5, (factors, features))
+    return X, y
+
+
+def plain_fit():
+    """WeightedBlockClassifier.fit on 200 × 200,000, against GaussianNB.fit."""
+    X, y = sparse_data(200_000)
+    return lambda: WeightedBlockClassifier().fit(X, y), lambda: GaussianNB().fit(X, y)
+
+
+def one_pass():
+    """WeightedBlockClassifier.fit on 200 × 200,000, against summing each column's squares."""
+    X, y = sparse_data(200_000)
+    return lambda: WeightedBlockClassifier().fit(X, y), lambda: np.einsum("ij,ij->j", X, X)
+
+
+def features_scaling():
+    """WeightedBlockClassifier.fit on 200 × 200,000, against the same on 200 × 20,000."""
+    large, small = sparse_data(200_000), sparse_data(20_000)
+    model = WeightedBlockClassifier()
+    return lambda: model.fit(*large), lambda: model.fit(*small)
+
+
+def cv_fit():
+    """WeightedBlockClassifierCV.fit on 200 × 20,000 with ten common factors, against
+    StandardScaler and LogisticRegressionCV with their defaults."""
+    X, y = sparse_data(20_000, factors=10)
+
+    def logistic():
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return make_pipeline(StandardScaler(), LogisticRegressionCV()).fit(X, y)
+
+    return lambda: WeightedBlockClassifierCV().fit(X, y), logistic
+
+
+def prior_fit():
+    """estimate_prior on 100,000 scores, against plain EM on 100 atoms to the same likelihood.
+
+    EM is stopped after EM_SECONDS, and then the ratio is a lower bound. It returns its remaining
+    shortfall in total log-likelihood, which is at most 0 if it finished.
+    """
+    rng = np.random.default_rng(0)
+    strengths = np.where(rng.random(100_000) < 0.1, rng.gamma(2, 4, 100_000), 0)
+    root = abs(rng.normal(np.sqrt(strengths)))
+    scores = root**2
+
+    def likelihood(gamma):
+        return stats.norm.pdf(root[:, None] - gamma) + stats.norm.pdf(root[:, None] + gamma)
+
+    fitted = estimate_prior(scores, m=1).to_spec()
+    goal = np.log(likelihood(np.sqrt(fitted["atoms"])) @ fitted["probs"]).sum()
+
+    def em():
+        deadline = time.perf_counter() + EM_SECONDS
+        table, probs = likelihood(np.linspace(0, root.max(), 100)), np.full(100, 0.01)
+        while True:
+            density = table @ probs
+            shortfall = goal - np.log(density).sum()
+            if shortfall <= 0 or time.perf_counter() > deadline:
+                return shortfall
+            probs *= (1 / density) @ table / len(root)
+
+    return lambda: estimate_prior(scores, m=1), em
