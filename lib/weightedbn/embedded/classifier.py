@@ -1,5 +1,6 @@
 """The embedded classifier as a scikit-learn estimator."""
 
+from collections import Counter
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Self
@@ -154,7 +155,7 @@ class EmbeddedNetworkClassifier(ClassifierMixin, BaseEstimator):
         dtype = None if isinstance(X, np.ndarray) else object
         table = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False)
         names = list(getattr(self, "feature_names_in_", range(table.shape[1])))
-        if repeated := [v for v in names if names.count(v) > 1]:
+        if repeated := [v for v, count in Counter(names).items() if count > 1]:
             raise ValueError(f"X has several columns named {repeated[0]!r}")
         return dict(zip(names, table.T, strict=True))
 

@@ -55,6 +55,8 @@ def fit_embedded(
     check_sigma(sigma)
     if not isinstance(n_starts, Integral) or n_starts < 1:
         raise ValueError(f"n_starts must be a whole number, at least 1; got {n_starts!r}")
+    if isinstance(seed, np.random.RandomState):  # As scikit-learn users pass it.
+        seed = seed.randint(2**31)
     rng, scale = np.random.default_rng(seed), FLAT_SIGMA if sigma is None else sigma
     design, counts = _grouped(network, data)
     if network.is_linear:
