@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import interpolate, optimize, special
 
 from ..theory import Prior, optimal_weight
 
@@ -105,8 +105,10 @@ def _log_likelihood(r: np.ndarray, m: int, gamma: np.ndarray) -> np.ndarray:
     if m == 1:
         rest = np.log1p(np.exp(-2 * x))  # ₀F₁ is cosh x
     elif order < 30:
-        x = np.maximum(x, 1e-6)  # below this `ive` underflows, and `rest` is flat
-        rest = np.log(special.ive(order, x)) - order * np.log(x)
+        # `ive` is slow, and underflows near 0, where `rest` is flat.
+        nodes = np.geomspace(1, x.max() + 2, 400) - 1 + 1e-7
+        table = np.log(special.ive(order, nodes)) - order * np.log(nodes)
+        rest = interpolate.CubicSpline(np.log1p(nodes), table)(np.log1p(x))
     else:  # Debye's expansion, where `ive` underflows
         root = np.hypot(order, x)
         t2 = (order / root) ** 2
