@@ -1,5 +1,13 @@
 """Optimally weighted Bayesian network classifiers, after Pavlenko and von Rosen (2003)."""
 
+from .embedded import (
+    EmbeddedFit,
+    EmbeddedNetwork,
+    EmbeddedNetworkClassifier,
+    fit_embedded,
+    log_marginal_likelihood,
+)
+from .learning import WeightedBlockClassifier, WeightedBlockClassifierCV, estimate_prior
 from .simulation import (
     Estimate,
     Exponential,
@@ -13,6 +21,7 @@ from .simulation import (
     simulate_scores,
 )
 from .theory import (
+    Limit,
     Prior,
     best_threshold,
     exact_errors,
@@ -23,6 +32,14 @@ from .theory import (
 )
 
 __all__ = [
+    "WeightedBlockClassifier",
+    "WeightedBlockClassifierCV",
+    "estimate_prior",
+    "EmbeddedFit",
+    "EmbeddedNetwork",
+    "EmbeddedNetworkClassifier",
+    "fit_embedded",
+    "log_marginal_likelihood",
     "Estimate",
     "Exponential",
     "Family",
@@ -33,6 +50,7 @@ __all__ = [
     "Simulation",
     "simulate",
     "simulate_scores",
+    "Limit",
     "Prior",
     "best_threshold",
     "exact_errors",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -15,5 +16,20 @@ def literal(text: object) -> str:
     return re.sub(r"[^\w ]|_", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split()))
 
 
+def describe_prior(spec: dict[str, Any]) -> str:
+    """A prior's specification in words."""
+    kind, pieces = spec["kind"], spec.get("parts") or spec.get("atoms") or []
+    if kind == "point":
+        return f"strength {spec['gamma2']:g}"
+    if len(pieces) > 6:
+        return f"a {kind} law of {len(pieces):,} parts"
+    if pieces:
+        words = [describe_prior(p) if kind == "mixture" else f"strength {p:g}" for p in pieces]
+        shares = [f"{w} with probability {p:g}" for w, p in zip(words, spec["probs"], strict=True)]
+        return f"a mixture ({'; '.join(shares)})"
+    given = ", ".join(f"{key}={value:g}" for key, value in spec.items() if key != "kind")
+    return f"`{kind}({given})`"
+
+
 def _cell(value: object) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else re.sub(r"(?<!\\)\|", r"\|", str(value))

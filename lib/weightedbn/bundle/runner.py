@@ -16,6 +16,7 @@ import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from .claims import surprises
@@ -62,12 +63,14 @@ def execute(source: Path, figures: Path, parameters: Mapping[str, Any]) -> Noteb
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 kernel_manager_class=_ThisInterpreter,
-                extra_arguments=[f"--ipython-dir={scratch}", "--log-level=ERROR"],
+                extra_arguments=[f"--ipython-dir={scratch}", "--log-level=CRITICAL"],
             )
         except papermill.PapermillExecutionError as error:
             raise BuildError(
                 f"{source} failed in this cell:\n\n{error.source}\n\n{error.ename}: {error.evalue}"
             ) from None
+        except DeadKernelError:
+            raise BuildError(f"{source} was interrupted, or ran out of memory") from None
     del parameters["output"]
     return _normalised(executed, parameters, notebook.metadata)
 

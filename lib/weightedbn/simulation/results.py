@@ -11,11 +11,10 @@ _KEPT_DISCRIMINANTS = 100_000
 
 
 class Estimate(NamedTuple):
-    """A Monte Carlo estimate."""
+    """A Monte Carlo estimate `value`, and its standard error `se`."""
 
     value: float
     se: float
-    """Its standard error."""
 
 
 class Simulation:

@@ -38,7 +38,10 @@ class Density:
         if not 0 < self.mean < np.inf:
             raise ValueError("the law has an infinite mean; the limits need a finite one")
         far = np.geomspace(min(self.bulk, _FARTHEST), _FARTHEST, 200)
+        self._floor = -np.inf
         log_mass = self._log_density(far) + np.log(far)
+        if not (np.isfinite(log_mass) & (log_mass < -750)).any():
+            self._floor = -690.0  # SciPy took the log of a density here, which turns to noise.
         beyond = np.flatnonzero(log_mass < -70)
         self.reach = min(self.high, float(far[beyond[0]] if beyond.size else _FARTHEST))
         self._mean_beyond_reach = 0.0
@@ -73,8 +76,8 @@ class Density:
             if finer.size == edges.size:
                 break
             edges = finer
-        if abs(np.exp(log_mass).sum() - self.law.cdf(top)) > 1e-6:
-            raise ValueError("the prior's density does not integrate to its distribution function")
+        if abs(np.exp(log_mass).sum() + self.tail(top)[1].sum() - 1) > 1e-6:
+            raise ValueError("the prior's density does not integrate to 1")
         return strengths, log_mass
 
     def tail(self, top: float) -> tuple[Array, Array]:
@@ -83,7 +86,7 @@ class Density:
             return np.empty(0), np.empty(0)
         edges = np.linspace(np.log(top), np.log(self.reach), 30)
         edges, _ = refine(
-            lambda y: np.exp(self._log_density(np.exp(y)) + 2 * y)[None], edges, 1e-11, self.mean
+            lambda y: np.exp(self._log_density(np.exp(y)) + 2 * y)[None], edges, scale=self.mean
         )
         y, width = rule(edges)
         mass = np.exp(self._log_density(np.exp(y)) + y) * width
@@ -93,7 +96,7 @@ class Density:
         with warnings.catch_warnings(action="ignore"):
             values = self.law.logpdf(strengths)
         # Far in a tail, SciPy's formulas can overflow where the density is in fact nil.
-        return np.where(np.isfinite(values), values, -np.inf)
+        return np.where((self._floor < values) & (values < np.inf), values, -np.inf)
 
     def _first_edges(self, top: float) -> tuple[Array, Array, Array]:
         """Panels, with the slivers cut from both ends, where the density may be infinite."""
@@ -119,4 +122,4 @@ class Density:
             return np.exp(share.clip(-200, 200))
 
         # Rounding in k ln(γ²/2), and in γ² beside a singular end, limits what can be asked.
-        return refine(shares, edges, 1e-10 + 2e-14 * k[-1], scale=1.0)[0]
+        return refine(shares, edges, noise=1e-10 + 2e-14 * k[-1], scale=1.0)[0]

@@ -84,7 +84,7 @@ def score_rule(weight: Weight, prior: Prior, m: int) -> ScoreRule:
         return np.stack([2 * np.exp(log_count + log_density) * w, u * w**2 * density, density])
 
     with np.errstate(over="ignore", invalid="ignore"):
-        edges, (signal, noise, _) = refine(integrands, edges, 1e-11 + 1e-14 * last**2)
+        edges, (signal, noise, _) = refine(integrands, edges, noise=1e-14 * last**2)
         at_zero = _LEAST_ROOT * integrands(edges[:1])[1, 0]
     if not np.isfinite(noise) or at_zero > 1e-8 * noise:
         raise ValueError("V(w) is infinite: the weight is too large, or grows too fast near u = 0")

@@ -27,12 +27,13 @@ def rule(edges: Array) -> tuple[Array, Array]:
 
 
 def refine(
-    integrand: Callable[[Array], Array], edges: Array, tolerance: float, scale: float | None = None
+    integrand: Callable[[Array], Array], edges: Array, noise: float = 0, scale: float | None = None
 ) -> tuple[Array, Array]:
-    """Halve panels until each is integrated to `tolerance`. Returns the edges and the integrals.
+    """Halve panels until each is integrated to 1e-11. Returns the edges and the integrals.
 
     `integrand` maps nodes, a row for each panel, to a stack of such arrays. The tolerance is
-    relative to `scale`, which by default is the size of each integral.
+    relative to `scale`, which by default is the size of each integral. `noise` is the relative
+    rounding error of the integrand, which no halving can remove.
     """
     low, width = edges[:-1], np.diff(edges)
     found, total = [edges], np.zeros(1)
@@ -42,7 +43,8 @@ def refine(
         panels = values[..., :_ORDER] @ _WEIGHTS
         if size is None:
             size = abs(panels).sum(axis=1, keepdims=True)
-        rough = (abs(values @ _DISAGREEMENT) > tolerance * (size + abs(panels))).any(axis=0)
+        allowed = 1e-11 * size + (1e-11 + noise) * abs(panels)
+        rough = (abs(values @ _DISAGREEMENT) > allowed).any(axis=0)
         rough &= halvings < _MAX_HALVINGS
         total = total + panels[:, ~rough].sum(axis=1)
         if not rough.any():

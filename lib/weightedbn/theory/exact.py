@@ -16,10 +16,11 @@ from scipy.special import erfc, log1p, logsumexp
 
 from .._checks import MAX_BLOCK_SIZE, Array, Weight, class_probabilities, count, weigh
 from ._mixture import score_rule
-from ._quadrature import NEGLIGIBLE, refine, rule
+from ._quadrature import refine, rule
 from .prior import Prior, require_prior
 
 _MAX_COUNT = 1e12
+_UNSEEN = 32.0  # Probabilities under e^-32 are dropped.
 
 
 def exact_risk(
@@ -81,6 +82,8 @@ class _Discriminant:
         if self.at_zero == 1:
             return 0.0
         c = self._damping(x)
+        if self._log_power(self._log_terms(c)) + c * x < -_UNSEEN:  # Chernoff's bound.
+            return 0.0
         stop = self._decayed_by(c, x)
         # Away from 0 the law is smooth, so a slowly decaying transform can be tapered off.
         taper = 26 * max(6, self._sharpness) / abs(x) if x else math.inf
@@ -89,8 +92,8 @@ class _Discriminant:
         def integrand(y: Array) -> Array:
             t = c * np.sinh(y)
             s = c + 1j * t
-            log_transform = self._kappa * log1p(np.array([self._less_one(row) for row in s]))
-            values = np.exp(log_transform + s * x)
+            log_m = log1p(np.array([self._less_one(row) for row in s]))
+            values = np.exp(self._kappa * log_m.real + 1j * self._kappa * log_m.imag + s * x)
             if self.at_zero:
                 values -= np.exp(math.log(self.at_zero) + s * x)
             window = erfc((t / taper - 0.6) / 0.08) / 2
@@ -98,7 +101,7 @@ class _Discriminant:
 
         last = math.asinh(stop / c)
         edges = np.linspace(0, last, math.ceil(last / 1.5) + 1)
-        return float(refine(integrand, edges, 1e-10, scale=1.0)[1][0] / math.pi)
+        return float(refine(integrand, edges, scale=10.0)[1][0] / math.pi)
 
     def _less_one(self, s: NDArray[np.complex128]) -> NDArray[np.complex128]:
         """M(s) - 1 along a short stretch of the line, accurate when it is as small as 1/κ."""
@@ -106,7 +109,7 @@ class _Discriminant:
         base = 2 * log1p(-np.outer(self._shift, s))
         gaussian = np.outer(self._spread, s**2)
         largest = k * base.real.max(axis=1)[row] + gaussian.real.max(axis=1)[row]
-        live = self._log_mass + largest > -NEGLIGIBLE + 10 - math.log(self._kappa)
+        live = self._log_mass + largest > -_UNSEEN - math.log(self._kappa)
         exponent = k[live, None] * base[row[live]] + gaussian[row[live]]
         mass = np.exp(self._log_mass)
         return mass[live] @ np.expm1(exponent) - mass[~live].sum()
@@ -117,7 +120,7 @@ class _Discriminant:
         return self._log_mass + self._k * base[self._row] + c**2 * self._spread[self._row]
 
     def _log_power(self, terms: Array) -> float:
-        """κ ln M from the logarithms of its terms, overstated rather than understated."""
+        """κ ln M, from the logarithms of its terms."""
         with np.errstate(divide="ignore"):
             return self._kappa * float(np.logaddexp(logsumexp(terms), np.log(self._idle)))
 
@@ -128,10 +131,13 @@ class _Discriminant:
         c = 0.1 / (math.sqrt(max(variance, largest)) + abs(x))
         height = math.inf
         for _ in range(400):
-            following = self._log_power(self._log_terms(1.5 * c)) + 1.5 * c * x - math.log(1.5 * c)
-            if following >= height or c * abs(x) > NEGLIGIBLE:
+            bound = self._log_power(self._log_terms(1.5 * c)) + 1.5 * c * x
+            # A large exp(c x) would magnify rounding errors.
+            if bound - math.log(c) >= height or c * x > 6:
                 break
-            c, height = 1.5 * c, following
+            c, height = 1.5 * c, bound - math.log(c)
+            if bound < -_UNSEEN:
+                break
         return c
 
     def _decayed_by(self, c: float, x: float) -> float:
@@ -152,7 +158,7 @@ def _nodes(
     scores = score_rule(weight, prior, m)
     # With few blocks and few parameters, the error is not smooth where every score is near 0.
     root, width = rule(np.union1d(scores.edges, 4.0 ** -np.arange(6 if kappa * m < 12 else 0)))
-    floor = -NEGLIGIBLE + 10 - math.log(kappa)
+    floor = -_UNSEEN - math.log(kappa)
     kept = scores.law.at(root**2)[0] + np.log(width) > floor
     u, width, k = root[kept] ** 2, width[kept], scores.law.k
     log_mass = scores.law.log_joint(u) + np.log(width)[:, None]

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
-from scipy.special import expit, logit
 
 from .._checks import MAX_BLOCK_SIZE, Array, Weight, count, non_negative
 from ._mixture import ScoreLaw
@@ -50,10 +49,12 @@ class _OptimalWeight:
         else:
             w = np.exp(self._spline(top)(np.sqrt(within)))
         if u.max() > top:
-            # Far beyond the prior's bulk, the odds w₀ / (1 - w₀) follow a power of u.
+            # Far beyond the prior's bulk, w₀ approaches 0 or 1 as a power of u.
             ends = np.exp(self._log_weight(np.array([top / 2, top]), top))
-            before, last = logit(ends.clip(1e-300, 1 - 1e-16))
-            w = np.where(u > top, expit(last + (last - before) * np.log2(u.clip(top) / top)), w)
+            goal = float(ends[1] > 0.9)
+            before, last = ends - goal
+            ratio = min(abs(last) / max(abs(before), 1e-300), 1)
+            w = np.where(u > top, goal + last * ratio ** np.log2(u.clip(top) / top), w)
         return w[()]
 
     def __repr__(self) -> str:
@@ -70,11 +71,11 @@ class _OptimalWeight:
     def _spline(self, top: float) -> CubicSpline:
         """ln w₀ against √u, with knots added until it is right between them."""
         if top not in self._splines:
-            tolerance = 1e-10 + 1e-14 * max(top, self._prior._bulk)
             root = np.linspace(0, np.sqrt(top), 500)
             for _ in range(40):
                 spline = CubicSpline(root, self._log_weight(root**2, top))
                 middle = (root[1:] + root[:-1]) / 2
+                tolerance = 1e-10 + 1e-14 * self._prior._bulk + 1e-15 * middle**2
                 wrong = abs(spline(middle) - self._log_weight(middle**2, top)) > tolerance
                 if not wrong.any():
                     break

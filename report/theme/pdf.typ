@@ -1,0 +1,43 @@
+// pandoc's template for the PDF.
+#let blue = rgb("#005a8c")
+#set document(title: "Optimal weighting, verified", date: none)
+#set page(paper: "a4", margin: (x: 2.4cm, y: 2.2cm), numbering: "1")
+#set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 10.5pt, lang: "en")
+#set par(justify: true, leading: 0.58em, spacing: 0.9em)
+#show link: set text(fill: blue)
+#show raw: set text(size: 1.0em)
+#show raw.where(block: true): block.with(fill: luma(247), inset: 7pt, width: 100%)
+#show raw.where(block: true): set par(justify: false)
+#show raw.where(block: true): set text(size: 7.6pt)
+
+// The title is at level 1, and each page of the HTML at level 2.
+#set heading(numbering: (..n) => if n.pos().len() == 2 { str(n.pos().last()) })
+#show heading.where(level: 1): it => block(below: 1em, par(justify: false, text(size: 20pt, it.body)))
+#show heading.where(level: 2): set text(size: 14pt, hyphenate: false)
+#show heading.where(level: 2): set block(above: 2.2em, below: 0.9em)
+#show heading: it => if it.level > 2 { block(above: 1.3em, below: 0.7em, sticky: true, text(size: 11pt, it.body)) } else { it }
+#let contents() = block(above: 2em, outline(target: heading.where(level: 2)))
+
+#set table(stroke: (_, y) => (bottom: if y == 0 { 0.5pt } else { 0.3pt + luma(220) }), inset: (x: 5pt, y: 3.6pt))
+#show table: set text(size: 9pt, hyphenate: false)
+#show table: set par(justify: false)
+#show table.cell.where(y: 0): strong
+#show figure.where(kind: table): set block(breakable: true)
+#show figure: set block(above: 1.2em, below: 1.2em)
+#set figure(numbering: none)
+#show figure.caption: it => align(left, text(size: 9pt, it.body))
+#show terms.item: it => block(below: 1em)[#block(sticky: true, par(justify: false, it.term))#pad(left: 1.2em, it.description)]
+
+#let claim(verdict, body) = {
+  let colours = (holds: rgb("#00805e"), refuted: rgb("#c25400"), inconclusive: gray)
+  set text(size: 9.5pt)
+  set par(spacing: 0.7em)
+  block(stroke: (left: 2pt + colours.at(verdict)), fill: luma(248), inset: 7pt, width: 100%, breakable: false, body)
+}
+#let verdicts(body) = body
+#let tagged(tag, body) = {
+  set math.equation(numbering: _ => "(" + tag + ")")
+  body
+}
+
+$body$
