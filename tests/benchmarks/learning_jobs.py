@@ -58,7 +58,7 @@ def cv_fit():
 
 
 def prior_fit():
-    """estimate_prior on 100,000 scores, against plain EM on 100 atoms to the same likelihood.
+    """estimate_prior on 100,000 scores, against plain EM on the same grid to the same likelihood.
 
     EM is stopped after EM_SECONDS, and then the ratio is a lower bound. It returns its remaining
     shortfall in total log-likelihood, which is at most 0 if it finished.
@@ -76,7 +76,8 @@ def prior_fit():
 
     def em():
         deadline = time.perf_counter() + EM_SECONDS
-        table, probs = likelihood(np.linspace(0, root.max(), 100)), np.full(100, 0.01)
+        table = likelihood(np.arange(0, root.max() + 0.05, 0.05))
+        probs = np.full(table.shape[1], 1 / table.shape[1])
         while True:
             density = table @ probs
             shortfall = goal - np.log(density).sum()

@@ -51,7 +51,7 @@ def test_confidence_matches_accuracy_on_a_dense_signal_under_factors(counts):
 @pytest.mark.parametrize("counts", [(30, 30), (15, 45), (20, 20, 20)])
 def test_shuffled_labels_give_chance(counts):
     excess = []
-    for seed in range(40):  # one fit in thirty is fooled by about 0.1, so the mean needs many
+    for seed in range(40):  # the rare fit that is fooled loses about 0.1, so average many
         X, y, new, truth = problem(counts, 5, 1, 3, seed=seed)
         model = WeightedBlockClassifierCV().fit(X, np.random.default_rng(seed).permutation(y))
         chance = log_loss(y, [np.bincount(y) / len(y)] * len(y))

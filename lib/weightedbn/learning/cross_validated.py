@@ -227,9 +227,10 @@ def _calibrate(
         bounds=[(0, None)] * len(logits) + [(None, None)] * count,
         options={"ftol": 1e-15, "gtol": 1e-9, "maxcor": 30},
     )
-    # Akaike's weight against having no rule at all. The gain is halved because two rows in
-    # different folds each help to predict the other, so a chance likeness counts twice.
+    # Akaike's weight against having no rule at all, with a charge for choosing among the rules.
+    # The gain is halved because two rows in different folds each help to predict the other, so a
+    # chance likeness counts twice.
     gain = loss(nothing)[0] - best.fun
-    theta = best.x * special.expit(gain / 2 - 1)
+    theta = best.x * special.expit(gain / 2 - 1 - np.log(len(logits)))
     blend, slopes = theta[:-count], theta[:-count] / spread
     return slopes.reshape(shape), blend.reshape(shape), theta[-count:] - slopes @ centre

@@ -19,8 +19,8 @@ def estimate_prior(scores: ArrayLike, m: ArrayLike = 1) -> Prior:
     one number, or one for each score.
 
     Atoms lie 0.05 apart in γ and the scores are binned 0.025 apart in √u. On that grid the mean
-    log-likelihood is certified to be within 1e-6 of its maximum; otherwise this raises. If the
-    scores need more than 600 atoms, the spacing grows in proportion to γ among the largest.
+    log-likelihood is certified to be within 1e-6 of its maximum; otherwise this raises. If that
+    takes over 600 atoms, or a million pairs of atom and bin, the largest are spaced more widely.
     """
     u, sizes = np.asarray(scores, float), np.asarray(m)
     if u.ndim != 1 or u.size == 0:
@@ -29,7 +29,7 @@ def estimate_prior(scores: ArrayLike, m: ArrayLike = 1) -> Prior:
         raise ValueError(f"scores must lie in [0, {_MAX_SCORE:g}]; score {bad[0]} is {u[bad[0]]}")
     if sizes.shape not in ((), u.shape):
         raise ValueError(f"m must be one number or one per score, not of shape {sizes.shape}")
-    if sizes.dtype.kind not in "iu" or sizes.min() < 1 or sizes.max() > _MAX_SIZE:
+    if not np.isin(sizes, np.arange(1, _MAX_SIZE + 1)).all():
         raise ValueError(f"m must be an integer from 1 to {_MAX_SIZE:,}, not {m!r}")
     return fit_prior(u, sizes, _STEP)
 
