@@ -81,7 +81,9 @@ page.table(
 # %%
 fig, ax = plt.subplots(figsize=(6, 2.9))
 for (name, score), marker in zip(scores.items(), "os^D", strict=True):
-    ax.loglog(n, abs(score - gamma2), marker=marker, mfc="none", ms=8 if marker == "o" else 4, label=name)
+    ax.loglog(
+        n, abs(score - gamma2), marker=marker, mfc="none", ms=8 if marker == "o" else 4, label=name
+    )
 ax.loglog(n, gamma2**2 / (2 * np.sqrt(n * n[0])), "--", color=GREY, label="order $n^{-1/2}$")
 ax.set(xlabel="samples per class, $n$", ylabel=r"remainder, $nJ/2-\gamma^2$")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -88,7 +88,7 @@ predicted, measured, se, wrong = results[-1]
 limits = np.array(
     [(r.mean, r.variance) for r in (wbn.limit(w, H, m, rho) for w in weights.values())]
 ).T
-page.say(f"Here $m={m}$, $\\rho={rho:g}$ and $H$ has mean {H.mean:.4g}. At $n={n:,}$:")
+page.say(f"Here $m={m}$, $\\rho={rho:g}$ and $H$ has mean {H.mean:.4g}. At $n={n}$:")
 page.table(
     ["Weight", "(3.5)", "Simulated mean", "(3.6)", "Simulated variance"],
     [
@@ -119,8 +119,8 @@ page.figure(
 )
 
 # %%
-# The last term covers scores too rare to have been drawn.
-tolerance = SIGMAS * se + [[0], [(1 + strengths.max()) / (2 * n)]] * predicted + 1e-4 * limits
+tolerance = SIGMAS * se + [[0], [(1 + strengths.max()) / (2 * n)]] * predicted
+tolerance += 1e-5 * (limits + limits[:, :1])  # For scores too rare to have been drawn.
 remedy = "A larger `effort` would settle it, unless the blocks are nearly all useless or perfect."
 controls = [
     "The weight is independent of the discriminant, so (3.5) has $m$ for $m+2$.",
@@ -141,47 +141,48 @@ for i, (moment, equation) in enumerate([("mean", "(3.5)"), ("variance", "(3.6)")
 # ## Other families
 #
 # These have a fixed number of parameters and cannot reach every strength, so this part keeps its
-# own design: two priors, $\rho = 1/16$ and $n$ up to 1,024. Here the moments converge only as
-# $n^{-1/2}$. The classes' parameters differ by a fraction $\delta = \sqrt{2\gamma^2/n}$, and we
-# allow a relative bias of $\delta$ for each of the mean and the standard deviation.
+# own design: two priors, and $\rho = 1/16$. The classes' parameters differ by a fraction
+# $\delta = \sqrt{2\gamma^2/n}$, and the moments converge only as fast as $\delta$. We cancel that
+# term by extrapolating from $n$ and $4n$, and allow a relative $(2\delta)^2$ for the next one.
 
 # %%
-families = {
-    "exponential": (wbn.Exponential(), 2000),
-    "Poisson": (wbn.Poisson(), 2000),
-    "Gamma(shape, rate)": (wbn.Gamma(), 60),  # It has no shortcut: every sample is drawn.
-    "N(μ, σ²)": (wbn.Normal(), 2000),
+families = {  # The family, three values of n, and the number of blocks fitted at each.
+    "exponential": (wbn.Exponential(), [256, 1024, 4096], 200_000),
+    "Poisson": (wbn.Poisson(), [256, 1024, 4096], 200_000),
+    "Gamma(shape, rate)": (wbn.Gamma(), [64, 256, 1024], 6400),  # Every sample must be drawn.
+    "N(μ, σ²)": (wbn.Normal(), [256, 1024, 4096], 200_000),
 }
 laws = [wbn.Prior.point(1.8), wbn.Prior.from_scipy(stats.uniform(0, 4))]
 
 
-def other(name, law, n):
-    family, count = families[name]
-    strengths = design.even_strengths(law, n // 16)
-    return compare(weights_for(law, family.m), strengths, family, n, count)
+def path(law, family, sizes, blocks):
+    strengths = design.even_strengths(law, sizes[0] // 16)  # Repeated, so H_κ stays the same.
+    rivals = weights_for(law, family.m)
+    return [
+        compare(rivals, np.resize(strengths, n // 16), family, n, 16 * blocks // n) for n in sizes
+    ]
 
 
-others = np.array([[other(name, law, 1024) for law in laws] for name in families])
-predicted, measured, se, wrong = np.moveaxis(others, 2, 0)
+paths = np.array([[path(law, *setting) for law in laws] for setting in families.values()])
+predicted, measured, se, wrong = np.moveaxis(paths, (3, 2), (0, 1))
+delta = np.sqrt([2 * 4 / sizes[1] for _, sizes, _ in families.values()]).reshape(-1, 1, 1, 1)
 page.check(
     "lemma-3-1-families",
     "Both moments follow (3.5) and (3.6) in four other families, for two priors and four weights.",
-    predicted=predicted,
-    measured=measured,
-    tolerance=SIGMAS * se + np.sqrt(2 * 4 / 1024) * predicted * [[1], [2]],
-    control=Control(controls[0], np.where([[True], [False]], wrong, predicted)),
+    predicted=predicted[2],
+    measured=2 * measured[2] - measured[1],
+    tolerance=SIGMAS * np.hypot(2 * se[2], se[1]) + (2 * delta) ** 2 * predicted[2],
+    control=Control(controls[0], np.where([[True], [False]], wrong[2], predicted[2])),
 )
 
 fig, (left, right) = plt.subplots(1, 2)
-for (name, largest), marker in zip(zip(families, others[:, 0], strict=True), "os^D", strict=True):
-    path = np.array([other(name, laws[0], 64), other(name, laws[0], 256), largest])[:, :3, 1, 0]
-    x = np.array([64, 256, 1024]) * 1.06 ** "os^D".index(marker)
-    left.errorbar(
-        x, path[:, 1] / path[:, 0], 2 * path[:, 2] / path[:, 0], marker=marker, label=name
-    )
+for i, (name, (_, sizes, _)) in enumerate(families.items()):
+    limit, value, error = (part[:, i, 0, 1, 0] for part in (predicted, measured, se))
+    x = np.array(sizes) * 1.06**i
+    left.errorbar(x, value / limit, 2 * error / limit, marker="os^D"[i], label=name)
 left.axhline(1, color=GREY, linewidth=0.7)
 left.set(xscale="log", xlabel="samples per class, $n$", ylabel="variance / $V(1)$")
-left.set_xticks([64, 256, 1024], [64, 256, 1024])
+left.set_xticks([64, 256, 1024, 4096], [64, 256, 1024, 4096])
 left.minorticks_off()
 left.legend()
 distance, draws = {}, 8000

@@ -178,7 +178,7 @@ page.figure(
     fig,
     "rivals",
     f"""Left: the weights, and the heights that the search found. Right: simulated risks, with two
-    standard errors, and their limits (lines). At $n={n:,}$ the simulated risks are
+    standard errors, and their limits (lines). At $n={n}$ the simulated risks are
     {", ".join(f"{equal.risk[name].value:.3f} ({name})" for name in weights)}.""",
 )
 

@@ -53,8 +53,8 @@ weights = {
 
 # %%
 page.say(
-    f"""The prior is {describe_prior(H.to_spec())}. With $n={n:,}$ samples per class there are
-    $\\kappa={kappa:,}$ blocks of size $m={m}$. By hand: the mean strength is {H.mean:.4g}, so the
+    f"""The prior is {describe_prior(H.to_spec())}. With $n={n}$ samples per class there are
+    $\\kappa={kappa}$ blocks of size $m={m}$. By hand: the mean strength is {H.mean:.4g}, so the
     distance between the classes is $J = 2\\kappa\\,\\mathrm E\\gamma^2/n$ =
     {2 * kappa * H.mean / n:.4g}, and estimation adds $2m\\kappa/n$ = {2 * m * kappa / n:.4g} to
     the variance of the unweighted discriminant."""
@@ -62,8 +62,10 @@ page.say(
 top = 1.1 * max(H.quantile(0.995), min(H.quantile(0.9999), 100 * H.mean)) or 1
 strengths, u = np.linspace(0, top, 500), np.linspace(0, (np.sqrt(top + m) + 2) ** 2, 500)
 fig, (left, right) = plt.subplots(1, 2)
-left.plot(strengths, 1 - H.cdf(strengths), color=GREY)
-left.set(xlabel=r"strength $\gamma^2$", ylabel="share of blocks that are stronger", ylim=0)
+left.semilogy(strengths, np.maximum(1 - H.cdf(strengths), 1e-6), color=GREY)
+left.set(
+    xlabel=r"strength $\gamma^2$", ylabel="share of blocks that are stronger", ylim=(5e-5, 1.5)
+)
 for (name, w), colour, style in zip(
     weights.items(), [RED, GREEN, BLUE], ["--", ":", "-"], strict=True
 ):
@@ -88,7 +90,7 @@ exact = np.array([wbn.exact_risk(w, H, m, n, kappa, class_prior) for w in weight
 run, resolution = design.simulate_from_prior(weights, H, m, n, kappa, rng, effort, class_prior)
 simulated, se = np.transpose(list(run.risk.values()))
 page.table(
-    ["Weight", "The paper's limit", f"Exact at $n={n:,}$", "Simulated"],
+    ["Weight", "The paper's limit", f"Exact at $n={n}$", "Simulated"],
     [
         [name, f"{a:.4f}", f"{b:.4f}", f"{c:.4f} ± {d:.4f}"]
         for name, a, b, c, d in zip(weights, limits, exact, simulated, se, strict=True)
@@ -102,7 +104,7 @@ page.say(
     your_prior=describe_prior(H.to_spec()),
     your_risk=f"{exact[2]:.2%}",
     your_risk_unweighted=f"{exact[0]:.2%}",
-    your_design=f"$n={n:,}$ samples per class and $\\kappa={kappa:,}$ blocks of size $m={m}$",
+    your_design=f"$n={n}$ samples per class and $\\kappa={kappa}$ blocks of size $m={m}$",
 )
 remedy = "A larger `effort` would settle it, unless the two predictions all but coincide."
 page.check(

@@ -16,7 +16,7 @@
 #show heading.where(level: 2): set text(size: 14pt, hyphenate: false)
 #show heading.where(level: 2): set block(above: 2.2em, below: 0.9em)
 #show heading: it => if it.level > 2 { block(above: 1.3em, below: 0.7em, sticky: true, text(size: 11pt, it.body)) } else { it }
-#let contents() = block(above: 2em, outline(target: heading.where(level: 2)))
+#let contents() = block(above: 2em, [#text(size: 11pt)[*Contents*] #outline(title: none, target: heading.where(level: 2))])
 
 #set table(stroke: (_, y) => (bottom: if y == 0 { 0.5pt } else { 0.3pt + luma(220) }), inset: (x: 5pt, y: 3.6pt))
 #show table: set text(size: 9pt, hyphenate: false)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pypandoc
 import typst
 from sphinx.application import Sphinx
+from sphinx.util.console import strip_escape_sequences
 from sphinx.util.docutils import docutils_namespace
 
 from .runner import BuildError
@@ -45,4 +46,6 @@ def _sphinx(source: Path, builder: str, out: Path, settings: dict[str, object]) 
         folders = source, source / "theme", out, source / "_doctrees"
         Sphinx(*folders, builder, settings, status=None, warning=warnings).build()
     if warnings.getvalue():
-        raise BuildError(f"Sphinx found faults in the report:\n{warnings.getvalue()}")
+        raise BuildError(
+            f"Sphinx found faults in the report:\n{strip_escape_sequences(warnings.getvalue())}"
+        )

@@ -143,7 +143,8 @@ def _refuse_to_lose_edits(source: Path, target: Path) -> None:
 def _normalised(
     executed: NotebookNode, parameters: Mapping[str, Any], metadata: dict[str, Any]
 ) -> NotebookNode:
-    cells, count = [], 0
+    cells: list[NotebookNode] = []
+    count = 0
     for cell in executed.cells:
         tags = cell.metadata.get("tags", [])
         if "injected-parameters" in tags:

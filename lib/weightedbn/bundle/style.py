@@ -1,6 +1,7 @@
 """The look of every figure."""
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 
 # Okabe and Ito's colour-blind-safe palette.
 BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -16,7 +17,7 @@ def use_style() -> None:
     mpl.rc("font", family="STIXGeneral", size=10.5)
     mpl.rc("mathtext", fontset="stix")
     mpl.rc("axes", titlesize=10.5, titlelocation="left", linewidth=0.7)
-    mpl.rc("axes", prop_cycle=mpl.cycler(color=[BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY]))
+    mpl.rc("axes", prop_cycle=plt.cycler(color=[BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY]))
     mpl.rc("axes.spines", top=False, right=False)
     mpl.rc("lines", linewidth=1.4, markersize=4)
     mpl.rc("legend", frameon=False, fontsize=9.5, handlelength=1.8, labelspacing=0.3)

@@ -43,7 +43,7 @@ def fit_embedded(
     n_starts: int = 5,
     seed: Seed = 0,
 ) -> EmbeddedFit:
-    """The maximum of Σ ln p(y | x) − |φ|²/(2σ²) over the classifiers that `network` allows.
+    """The maximum of Σ ln p(y | x) − ‖φ‖²/(2σ²) over the classifiers that `network` allows.
 
     This is the MAP fit under φ ~ N(0, σ²I). `sigma=None` is maximum likelihood, with σ = 1,000 so
     that separated data give finite coefficients. `data` is a dict or DataFrame of state numbers;

@@ -16,7 +16,7 @@ from .families import Family
 def fitted_blocks(
     family: Family, truth: Sequence[Array], n: int, rng: Generator, plain: bool = False
 ) -> tuple[Array, Array, Array]:
-    """Each block's score nĴ/2, and the slope and offset of its discriminant, slope·T(x) - offset."""
+    """Each block's score nĴ/2, and its discriminant slope·T(x) - offset."""
     draw_average = Family.draw_average if plain else type(family).draw_average
     with np.errstate(all="ignore"):
         first, second = (family.fit(draw_average(family, theta, n, rng)) for theta in truth)

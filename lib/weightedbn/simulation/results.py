@@ -81,5 +81,5 @@ class Simulation:
         return contrast.ravel()
 
     def _estimate(self, contrast: Array) -> Estimate:
-        variance = max(contrast @ self._scatter @ contrast, 0) / (self._count - 1)
+        variance = max(float(contrast @ self._scatter @ contrast), 0.0) / (self._count - 1)
         return Estimate(float(contrast @ self._average), float(np.sqrt(variance / self._count)))

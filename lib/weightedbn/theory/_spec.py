@@ -23,7 +23,7 @@ def build(prior_class: Any, spec: Any) -> Any:
 
 def of_law(law: Any) -> dict[str, Any] | None:
     """The specification of a frozen SciPy law, if it has one."""
-    kind = getattr(getattr(law, "dist", None), "name", None)
+    kind = getattr(getattr(law, "dist", None), "name", "")
     if kind not in _LAWS or type(law.dist) is not type(_LAWS[kind]):
         return None
     values = dict(zip([*_shapes(kind), "loc", "scale"], law.args, strict=False)) | law.kwds

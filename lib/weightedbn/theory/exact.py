@@ -110,9 +110,16 @@ class _Discriminant:
         gaussian = np.outer(self._spread, s**2)
         largest = k * base.real.max(axis=1)[row] + gaussian.real.max(axis=1)[row]
         live = self._log_mass + largest > -_UNSEEN - math.log(self._kappa)
-        exponent = k[live, None] * base[row[live]] + gaussian[row[live]]
         mass = np.exp(self._log_mass)
-        return mass[live] @ np.expm1(exponent) - mass[~live].sum()
+        total = np.full(s.shape, -mass[~live].sum(), complex)
+        pairs = np.flatnonzero(live)
+        for part in np.split(pairs, range(500, pairs.size, 500)):  # Small enough for the cache.
+            exponent = k[part, None] * base[row[part]] + gaussian[row[part]]
+            # expm1 by the half-angle formulas, several times faster than NumPy's complex one.
+            less_one, tangent = np.expm1(exponent.real.copy()), np.tan(exponent.imag / 2)
+            imaginary = 2 * (1 + less_one) * tangent / (1 + tangent**2)
+            total += mass[part] @ (less_one - imaginary * tangent) + 1j * (mass[part] @ imaginary)
+        return total
 
     def _log_terms(self, c: float) -> Array:
         """The logarithms of the terms of M(c)."""

@@ -1,0 +1,103 @@
+import tracemalloc
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from scipy import stats
+
+import weightedbn as wbn
+
+WEIGHTS = {"unit": wbn.unit_weight, "soft": lambda u: u / (u + 3), "none": lambda u: 0}
+STRENGTHS = [0, 0, 2, 6]
+
+
+def run(**changes):
+    options = {"family": wbn.GaussianMean(2), "n": 12, "replicates": 4000, "seed": 0} | changes
+    return wbn.simulate(
+        options.pop("weights", WEIGHTS), options.pop("strengths", STRENGTHS), **options
+    )
+
+
+def estimates(result):
+    tables = [result.risk, result.mean, result.variance]
+    errors = [error for pair in result.errors.values() for error in pair]
+    return np.array([*(value for table in tables for value in table.values()), *errors])
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        wbn.GaussianMean(2, [[2, 1], [1, 3]]),
+        wbn.Exponential(),
+        wbn.Poisson(),
+        wbn.Gamma(),
+        wbn.Normal(),
+    ],
+)
+def test_the_plain_route_confirms_the_shortcut(family):
+    options = {"family": family, "class_prior": (0.6, 0.4), "n": 20}
+    fast = estimates(run(**options))
+    slow = estimates(run(**options, plain=True, test_points=10, seed=1))
+    assert (abs(fast - slow)[:, 0] <= 5 * np.hypot(fast[:, 1], slow[:, 1])).all()
+
+
+def test_standard_errors_match_the_spread_between_seeds():
+    results = [run(replicates=300, seed=seed) for seed in range(200)]
+    values, errors = np.transpose(
+        [[r.risk["soft"], r.variance["soft"], r.gain("soft", "unit")] for r in results]
+    )
+    np.testing.assert_allclose(values.std(axis=1), errors.mean(axis=1), rtol=5 / np.sqrt(400))
+
+
+def test_batches_and_chunks_of_blocks_add_up():
+    result = run(strengths=np.full(200_000, 2.0), n=100_000, replicates=20)
+    value, se = result.mean["unit"]
+    assert value == pytest.approx(4, abs=5 * se)
+    assert se == pytest.approx(np.sqrt(200_000 * 2 / 20) / 100_000, rel=0.8)
+    assert result.discriminants["unit"].shape == (20,)
+
+
+def test_gaussian_scores_are_noncentral_chi_square():
+    u = wbn.simulate_scores([3.0, 0], family=wbn.GaussianMean(3), n=2, replicates=60_000, seed=0)
+    assert stats.ks_1samp(u[:, 0], stats.ncx2(3, 3).cdf).pvalue > 1e-6
+    assert stats.ks_1samp(u[:, 1], stats.chi2(3).cdf).pvalue > 1e-6
+
+
+def test_any_number_of_workers_and_a_dask_cluster_give_the_same_result():
+    alone = estimates(run(replicates=40_000))
+    np.testing.assert_array_equal(estimates(run(replicates=40_000, n_jobs=2)), alone)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 2}
+    cluster = LocalCluster(**options, threads_per_worker=1, processes=False, protocol="tcp://")
+    with cluster, Client(cluster), joblib.parallel_config(backend="dask"):
+        np.testing.assert_array_equal(estimates(run(replicates=40_000, n_jobs=-1)), alone)
+
+
+def test_memory_does_not_grow_with_the_replicates():
+    peaks = []
+    for replicates in (200_000, 1_000_000):
+        tracemalloc.start()
+        run(replicates=replicates)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"strengths": [1, -1]}, "negative"),
+        ({"strengths": np.ones((3, 2))}, "shape"),
+        ({"strengths": []}, "shape"),
+        ({"n": 0}, "n must"),
+        ({"replicates": 1}, "replicates must"),
+        ({"seed": None}, "seed must"),
+        ({"family": 3}, "must be a Family"),
+        ({"test_points": 5}, "needs plain"),
+        ({"weights": [wbn.unit_weight]}, "map names"),
+        ({"weights": {"bad": lambda u: u * np.nan}}, "NaN"),
+    ],
+)
+def test_bad_arguments_name_the_cause(change, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        run(**change)

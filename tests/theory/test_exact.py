@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+import weightedbn as wbn
+
+REFERENCE = json.loads(Path(__file__).with_name("exact-risk.json").read_text())
+
+
+@pytest.mark.parametrize("record", REFERENCE)
+def test_reference_values(record):
+    prior, m = wbn.Prior.from_spec(record["prior"]), record["m"]
+    weight = wbn.unit_weight if record["weight"] == "unit" else wbn.optimal_weight(prior, m)
+    risk = wbn.exact_risk(weight, prior, m, record["n"], record["kappa"])
+    assert risk == pytest.approx(record["value"], abs=1e-9)
+
+
+@pytest.mark.parametrize("first", [0.5, 0.55, 0.9, 0.2])
+@pytest.mark.parametrize(("gamma", "n", "cut"), [(1, 1, 0), (2, 7, 3), (6, 3, 1), (0.3, 200, 0)])
+def test_one_feature_against_a_direct_integral(first, gamma, n, cut):
+    """The slowest decay there is, with an atom at 0 whenever `cut` is positive."""
+    level, edge = np.log((1 - first) / first), np.sqrt(cut)
+
+    def below(x):
+        def integrand(z):
+            spread = abs(z) * np.sqrt(2 / n * (1 + 0.5 / n))
+            return stats.norm.cdf((x - z * gamma / n) / spread) * stats.norm.pdf(z - gamma)
+
+        return sum(
+            integrate.quad(integrand, *ends, epsabs=1e-12)[0] for ends in [(-15, -edge), (edge, 20)]
+        )
+
+    dropped = stats.ncx2.cdf(cut, 1, gamma**2)
+    expected = below(level) + dropped * (level >= 0), below(-level) + dropped * (level < 0)
+    prior, classes = wbn.Prior.point(gamma**2), (first, 1 - first)
+    assert wbn.exact_errors(lambda u: u > cut, prior, 1, n, 1, classes) == pytest.approx(
+        expected, abs=1e-8
+    )
+
+
+@pytest.mark.parametrize("law", [stats.pareto(1.2), stats.gamma(0.3, scale=10)])
+def test_continuous_priors_against_simulation(law):
+    prior = wbn.Prior.from_scipy(law)
+    weights = {"w0": wbn.optimal_weight(prior, 2), "signed": lambda u: np.tanh(u - 2)}
+    design = {
+        "family": wbn.GaussianMean(2),
+        "n": 10,
+        "replicates": 50_000,
+        "class_prior": (0.3, 0.7),
+    }
+    run = wbn.simulate(weights, prior.sample((50_000, 6), 1), **design, seed=2)
+    for name, weight in weights.items():
+        value, se = run.risk[name]
+        assert wbn.exact_risk(weight, prior, 2, 10, 6, (0.3, 0.7)) == pytest.approx(
+            value, abs=5 * se
+        )
+
+
+def test_huge_sizes_reach_the_limit():
+    prior = wbn.Prior.discrete([0, 12], [0.9, 0.1])
+    w0 = wbn.optimal_weight(prior, 3)
+    expected = wbn.limit(w0, prior, 3, 2, (0.7, 0.3)).errors
+    assert wbn.exact_errors(w0, prior, 3, 10**11, 2 * 10**11, (0.7, 0.3)) == pytest.approx(
+        expected, abs=1e-9
+    )
+
+
+def test_extreme_priors():
+    nothing = wbn.Prior.point(0)
+    assert wbn.exact_risk(wbn.unit_weight, nothing, 3, 10, 5) == pytest.approx(0.5, abs=1e-9)
+    assert wbn.exact_risk(wbn.optimal_weight(nothing, 3), nothing, 3, 10, 5, (0.3, 0.7)) == 0.3
+    assert wbn.exact_risk(wbn.unit_weight, wbn.Prior.point(1e5), 3, 36, 8) < 1e-12
+
+
+@pytest.mark.parametrize(("n", "kappa", "cause"), [(0, 1, "n must"), (5, 2.5, "kappa must")])
+def test_bad_sizes(n, kappa, cause):
+    with pytest.raises(ValueError, match=cause):
+        wbn.exact_risk(wbn.unit_weight, wbn.Prior.point(1), 1, n, kappa)

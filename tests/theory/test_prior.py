@@ -1,0 +1,75 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from weightedbn import Prior
+
+SLAB = Prior.mixture([Prior.point(0), Prior.from_scipy(stats.gamma(2, 1, 4))], [0.9, 0.1])
+PRIORS = [
+    Prior.point(1.8),
+    Prior.discrete([12, 0, 12], [0.05, 0.9, 0.05]),
+    Prior.from_scipy(stats.lognorm(s=1.5)),
+    Prior.from_scipy(stats.expon),
+    Prior.mixture([SLAB, Prior.point(3)], [0.5, 0.5]),
+]
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+def test_a_prior_survives_saving(prior):
+    grid = np.linspace(0, 20, 41)
+    saved = Prior.from_spec(json.loads(json.dumps(prior.to_spec())))
+    for copy in (saved, pickle.loads(pickle.dumps(prior))):
+        assert copy.to_spec() == prior.to_spec()
+        np.testing.assert_array_equal(copy.cdf(grid), prior.cdf(grid))
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+def test_draws_quantiles_and_scaling_agree_with_the_distribution_function(prior):
+    q = np.array([0.01, 0.3, 0.92, 0.99])
+    x = prior.quantile(q)
+    assert (prior.cdf(x) >= q).all()
+    assert (prior.cdf(x[x > 0] * (1 - 1e-9)) < q[x > 0]).all()
+    draws = prior.sample((200, 200), 1)
+    np.testing.assert_allclose((draws[..., None] <= x).mean((0, 1)), prior.cdf(x), atol=5 / 400)
+    np.testing.assert_allclose(prior.scaled(4).cdf(4 * x), prior.cdf(x))
+    assert prior.scaled(4).mean == pytest.approx(4 * prior.mean)
+
+
+def test_a_mixtures_mean():
+    assert SLAB.mean == pytest.approx(0.1 * (1 + 2 * 4))
+
+
+def test_a_law_without_a_name_works_but_cannot_be_saved():
+    prior = Prior.from_scipy(stats.Uniform(a=0, b=3))
+    assert prior.quantile(0.5) == pytest.approx(1.5)
+    assert prior.sample(10, 0).max() < 3
+    with pytest.raises(ValueError, match="name in scipy.stats"):
+        prior.to_spec()
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda: Prior.point(-1), "negative"),
+        (lambda: Prior.point(np.nan), "NaN"),
+        (lambda: Prior.point(1e9), "at most"),
+        (lambda: Prior.discrete([1, -2], [0.5, 0.5]), "negative"),
+        (lambda: Prior.discrete([1, 2], [0.5, 0.6]), "sum to 1"),
+        (lambda: Prior.discrete([1, 2], [1]), "2 probabilities"),
+        (lambda: Prior.mixture([SLAB, SLAB], [1.5, -0.5]), "negative"),
+        (lambda: Prior.from_scipy(stats.norm(10)), "below 0"),
+        (lambda: Prior.from_scipy(stats.pareto(1)), "infinite mean"),
+        (lambda: Prior.from_scipy(stats.halfcauchy()), "infinite mean"),
+        (lambda: Prior.from_scipy(stats.mielke(2, 0.9)), "infinite mean"),
+        (lambda: Prior.from_scipy(stats.gamma(-1)), "allowed range"),
+        (lambda: Prior.from_scipy(stats.gamma([1, 2])), "scalar"),
+        (lambda: Prior.from_scipy(stats.poisson(2)), "continuous"),
+        (lambda: Prior.from_scipy(stats.gamma), "with its parameters"),
+    ],
+)
+def test_bad_priors_name_the_cause(build, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        build()
