@@ -117,7 +117,6 @@ variants = {
     "blocks": Plain(largest_block, blocks="correlated"),
     "calibrated": CV(ridges=[np.inf]),
     "repaired, unweighted": CV(weighted=False),
-    "repaired, blocks": CV(largest_block, blocks="correlated"),
 }
 decisions_only = {"shrunken centroids", "linear SVM"}
 ERROR, LOSS, DOUBT = range(3)
@@ -211,7 +210,7 @@ page.check(
 # Weights, calibration and decorrelation lead in turn from naive Bayes to the repaired rule. The
 # calibration step is the repaired rule without whitening, so it also refits the threshold and may
 # fall back on the unit weight. Blocks are a side branch, formed by merging correlated features. The
-# last two rows ask what weights and blocks still add once the features are decorrelated.
+# last row asks what the weights still add once the features are decorrelated.
 
 # %%
 steps = {
@@ -220,7 +219,6 @@ steps = {
     "calibration, to the paper's rule": ("calibrated", "paper's rule"),
     "decorrelation, after calibration": ("repaired rule", "calibrated"),
     "weights, after decorrelation": ("repaired rule", "repaired, unweighted"),
-    "blocks, after decorrelation": ("repaired, blocks", "repaired rule"),
 }
 forest("addition", steps, "The effect of adding each part: left of 0 is a gain.")
 
@@ -316,11 +314,10 @@ page.say(
 )
 
 # %% [markdown]
-# On the five tables above, **the paper's weighting brings no gain in error that we can detect**.
-# Its blocks do help, but add nothing once the features are decorrelated. Weights pay when a few
-# features carry the signal, as under the previous notebook's sparse prior. And **the limiting risk
-# is not an error estimate for correlated data**: it treats every block as fresh evidence. Use
-# held-out rows.
+# On the five tables above, **the paper's weighting changes the error by no more than noise**.
+# Blocks, calibration and decorrelation each do more. Weights pay when a few features carry the
+# signal, as under the previous notebook's sparse prior. And **the limiting risk is not an error
+# estimate for correlated data**: it treats every block as fresh evidence. Use held-out rows.
 #
 # These are small sets, so differences of a point or two are noise, and the standard errors are
 # themselves approximate. The tissue table repeats a few rows, which flatters every method. Add a

@@ -83,6 +83,12 @@ def test_with_only_constant_columns_the_class_prior_remains(make, block_size):
     np.testing.assert_allclose(make(block_size).fit(X, y).predict_proba(X), [[0.7, 0.3]] * 10)
 
 
+@pytest.mark.parametrize("p", [1, 3, 4])
+def test_identical_classes_are_equally_likely(make, p):
+    X, y = np.tile([[0.0], [1.0]], (10, p)), np.arange(20) < 10
+    np.testing.assert_allclose(make().fit(X, y).predict_proba(X), 0.5)
+
+
 AWKWARD = {
     "duplicated columns and singular blocks": lambda X, y: np.repeat(X, 2, axis=1),
     "a column that sums two others": lambda X, y: np.c_[X[:, 0] + X[:, 1], X],

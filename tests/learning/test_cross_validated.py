@@ -37,6 +37,14 @@ def test_a_sparse_signal_under_factors_needs_both_weights_and_whitening(counts):
         assert lesser.fit(X, y).score(new, truth) < accuracy - 0.02
 
 
+def test_strong_factors_cost_a_sparse_signal_almost_nothing():
+    def accuracy(factors, seed):
+        X, y, new, truth = problem((50, 50), 5, 1.2, factors, p=2_000, seed=seed)
+        return WeightedBlockClassifierCV().fit(X, y).score(new, truth)
+
+    assert np.mean([accuracy(0, seed) - accuracy(3, seed) for seed in range(5)]) < 0.02
+
+
 @pytest.mark.parametrize("counts", [(60, 60), (30, 90), (30, 40, 50)])
 def test_confidence_matches_accuracy_on_a_dense_signal_under_factors(counts):
     excess = []

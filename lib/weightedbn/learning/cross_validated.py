@@ -17,6 +17,7 @@ from .prior import fit_prior, optimal_weights
 _MAX_RANK = 4_000  # the smaller of samples and features; time grows with its cube
 _PRIOR_STEP = 0.25  # coarse, because H is estimated for every fold and ridge
 _MAX_SCORE = 150.0  # a block this strong has weight near 1 whatever its score
+_FACTORS = 24  # principal components whose loadings are followed feature by feature
 _INTERCEPT_SD = 3.0  # in log-odds: vague, but finite when the classes separate
 
 
@@ -81,6 +82,7 @@ class WeightedBlockClassifierCV(BlockClassifier):
             Z[part] = (rows[part] - self.mean_) @ standardiser
         coordinates, mix, span = _row_space(Z)
 
+        left = _variance_left(coordinates, mix, span, ridges, labels, ranks)
         # With two classes, one contrast with the grand mean is a multiple of the other.
         contrasts = [1] if len(self.classes_) == 2 else list(range(len(self.classes_)))
 
@@ -94,7 +96,9 @@ class WeightedBlockClassifierCV(BlockClassifier):
             shrunk = np.tensordot(projected @ mix, span, 1)
             if self.weighted:
                 variance = 1 / np.bincount(codes[train])[contrasts, None] - 1 / train.sum()
-                weighted = [d * _weights(d**2 / variance, labels, ranks) for d in shrunk[0]]
+                precise = shrunk[0] / left[:, None]
+                squares = shrunk[0] * precise / variance
+                weighted = precise * [_weights(z2, labels, ranks) for z2 in squares]
                 shrunk = np.stack([shrunk[0], weighted])
                 projected = np.stack([projected[0], np.tensordot(shrunk[1], span.T, 1) @ mix.T])
             return shrunk, projected, whiten(projected)
@@ -151,6 +155,28 @@ def _row_space(Z: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return Z @ vectors, np.eye(len(lengths)), vectors.T
 
 
+def _variance_left(
+    coordinates: np.ndarray,
+    mix: np.ndarray,
+    span: np.ndarray,
+    ridges: np.ndarray,
+    labels: np.ndarray,
+    ranks: np.ndarray,
+) -> np.ndarray:
+    """Roughly the share of each feature's variance that each ridge's whitening leaves.
+
+    A feature that the common factors dominate has little noise once they are gone, so a small
+    shift in it counts for more. This ignores the labels, and is the same throughout a block.
+    """
+    values = np.square(coordinates).sum(0)  # in increasing order
+    kept = 1 / (1 + values * len(values) / values.sum() / ridges[:, None])
+    loadings = np.square(mix[-_FACTORS:] @ span) * (values[-_FACTORS:, None] / len(coordinates))
+    minor = values[:-_FACTORS]
+    rest = kept[:, :-_FACTORS] @ minor[:, None] / max(minor.sum(), NEGLIGIBLE)
+    change = [np.bincount(labels, row) for row in (kept[:, -_FACTORS:] - rest) @ loadings]
+    return np.where(ranks > 0, rest + change / np.maximum(ranks, 1), 1).take(labels, 1)
+
+
 def _folds(codes: np.ndarray, n_folds: int) -> np.ndarray:
     """Deal each class's rows to the folds in turn. A class's only row is never held out (−1)."""
     order = np.argsort(codes, kind="stable")
@@ -174,11 +200,11 @@ def _whitening(
     return means - rows.mean(0), lambda v: v + (v @ vectors * change) @ vectors.T
 
 
-def _weights(squares: np.ndarray, labels: np.ndarray, ranks: np.ndarray) -> np.ndarray | float:
+def _weights(squares: np.ndarray, labels: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """w₀ for each contrast and feature, from squared z-values known only up to a common scale."""
     scores = np.array([np.bincount(labels, row) for row in squares])
     if not scores.any():
-        return 0.0
+        return np.zeros_like(squares)
     # Whitened training residuals are too small to give that scale, so the median block is taken
     # to be useless. Where it is not, the unit weight is the better rule and wins the blend.
     null_median = np.r_[1, special.chdtri(np.arange(1, ranks.max() + 1), 0.5)][ranks]
