@@ -70,6 +70,13 @@ def test_scores_over_many_decades_keep_their_quantiles():
     np.testing.assert_allclose(estimate_prior(u).quantile(q), np.quantile(u, q), rtol=0.05)
 
 
+def test_rare_strong_scores_whose_last_gains_are_below_rounding():
+    rng = np.random.default_rng(184)
+    u = rng.chisquare(3, 200_000)
+    u[:4] = rng.uniform(30, 600, 4)
+    assert 1 - estimate_prior(u, m=3).cdf(u[:4].min() / 2) == pytest.approx(2e-5, rel=0.1)
+
+
 def test_the_estimate_can_be_saved():
     fitted = estimate_prior([0.2, 1, 3, 14, 20], m=1)
     assert Prior.from_spec(json.loads(json.dumps(fitted.to_spec()))).mean == fitted.mean > 0

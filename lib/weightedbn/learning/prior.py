@@ -145,7 +145,8 @@ def _mixing_weights(likelihood: np.ndarray, share: np.ndarray) -> np.ndarray:
         change = likelihood @ direction / density
         # A density that collapsed would only double at each later step, so none may fall tenfold.
         length = 0.9 / max(-change.min(), 0.9)
-        while share @ np.log1p(length * change) < length * (share @ change) / 4 and length > 1e-9:
+        # The slack is for rounding, which hides the last gains at a rare score.
+        while share @ np.log1p(length * change) < length * (share @ change) / 4 - 1e-14:
             length /= 2
         probs = np.maximum(probs + length * direction, 0)
     raise RuntimeError(f"the estimate of H stopped {np.log(gradient.max()):.1e} from its maximum")
