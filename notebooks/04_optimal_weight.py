@@ -122,6 +122,18 @@ page.check(
     control=Control("None has a lower risk than the unit weight.", risks[1]),
     remedy=no_gain,
 )
+cuts = np.r_[weights["best threshold"].threshold + 10, knots[::2] ** 2]
+cut_risks = [wbn.limit(lambda u, cut=cut: u >= cut, H, m, rho).risk for cut in cuts]
+page.check(
+    "best-threshold",
+    "The rival threshold is a fair one: no other on a grid has a lower risk with equal classes.",
+    predicted=risks[2, 0],
+    measured=cut_risks,
+    relation=">=",
+    tolerance=1e-6,
+    control=Control("None has a lower risk than a threshold higher by 10.", cut_risks[0]),
+    remedy=no_gain,
+)
 page.check(
     "search-finds-w0",
     "A free numerical search over weights arrives at the risk of $w_0$.",

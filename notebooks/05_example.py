@@ -116,6 +116,15 @@ page.say(
     classifications.""",
     example_gain=f"{100 * (exact[0, 0] - exact[0, 1]):.2f}",
 )
+risk, risk_se = np.moveaxis([list(run.risk.values()) for run in runs], 2, 0)
+page.check(
+    "figure-1-risks",
+    f"At $n={n}$ the risks themselves, with and without weights, are the exact ones.",
+    predicted=exact,
+    measured=risk,
+    tolerance=SIGMAS * risk_se,
+    control=Control("They have already reached their limits.", limits),
+)
 page.check(
     "figure-1-gain",
     f"Weighting lowers the risk at $n={n}$ in both settings of Figure 1, by the predicted amount.",

@@ -157,10 +157,9 @@ needed = {name: samples_needed(name) for name in ("no weighting", "optimal weigh
 ends = [n, *(size or most for size in needed.values())]
 sizes = np.geomspace(max(2, min(ends) / 3), min(most, 3 * max(ends)), 9).round().astype(int)
 size = needed["optimal weight"] or most
-stronger = H.scaled(size / n)
-tuned = {"optimal weight": wbn.optimal_weight(stronger, m)}
+tuned = {"optimal weight": wbn.optimal_weight(H.scaled(size / n), m)}
 run, resolution = design.simulate_from_prior(
-    tuned, stronger, m, size, kappa, rng, effort, class_prior
+    tuned, H, m, size, kappa, rng, effort, class_prior, times=size / n
 )
 value, error = run.risk["optimal weight"]
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 
+import jupytext
 import nbformat
 import pytest
 
@@ -80,6 +81,14 @@ def test_make_reruns_what_it_should_and_repeats_every_byte(project):
     assert "Running notebooks/02_b.py" in rerun and "Running notebooks/01_a.py" not in rerun
     assert outputs(project) == built
 
+    pages = "".join(page.read_text() for page in (project / "report/html").rglob("*.html"))
+    assert 'src="http' not in pages and "tex-svg-full.js" in pages
+
+    (project / "report/index.md").write_text(INDEX + "\n$\\notacommand$\n")
+    broken = make(project, "all")
+    assert broken.returncode and "notacommand" in broken.stderr
+    assert outputs(project)["report.pdf"] == built["report.pdf"]
+
     def planned():
         return make(project, "-n", "built").stdout.count("bundle notebook")
 
@@ -90,14 +99,6 @@ def test_make_reruns_what_it_should_and_repeats_every_byte(project):
     assert planned() == 2
     shutil.rmtree(project / "build")  # As in a fresh clone.
     assert planned() == 2
-
-    pages = "".join(page.read_text() for page in (project / "report/html").rglob("*.html"))
-    assert 'src="http' not in pages and "tex-svg-full.js" in pages
-
-    (project / "report/index.md").write_text(INDEX + "\n$\\notacommand$\n")
-    broken = make(project, "-o", "build/.stamps/01_a", "-o", "build/.stamps/02_b", "built")
-    assert broken.returncode and "notacommand" in broken.stderr
-    assert outputs(project)["report.pdf"] == built["report.pdf"]
 
 
 @pytest.mark.parametrize(
@@ -147,6 +148,18 @@ def test_hand_edits_survive_and_another_kernel_is_ignored(project, monkeypatch):
     assert "My edit" in target.read_text()
 
 
+def test_jupyterlab_saves_both_files_of_a_pair(project):
+    source = write(project, "01_a")
+    text = source.read_text()
+    publish(source, source.with_suffix(".ipynb"), project / "figures")
+    os.utime(source, (0, 0))  # The built notebook is always the newer of the two.
+    lab = jupytext.TextFileContentsManager(root_dir=str(source.parent))
+    opened = lab.get("01_a.ipynb")
+    opened["content"].cells[0].source = "# My edit"
+    lab.save(opened, "01_a.ipynb")
+    assert source.read_text() == text.replace("A question", "My edit")
+
+
 def test_parameters_cannot_be_silently_ignored(project):
     with pytest.raises(BuildError, match="no parameter named valeu"):
         execute(write(project, "01_a"), project, {"valeu": 2})
@@ -169,6 +182,7 @@ def test_make_run_builds_its_own_report_and_touches_nothing_else(project):
     for file in ("report/own.md", "report/primer.md", "notebooks/10_your_prior.py"):
         shutil.copy(file, project / file)
     write(project, "01_a")  # It takes no prior, so it is left out.
+    write(project, "02_b", NOTEBOOK.replace("value = 1", "prior = {}\nvalue = 1"))
     name = "my *prior* <b>"
     (project / f"{name}.yml").write_text("prior: {kind: point, gamma2: 5}\nm: 7\nn: 20")
     result = make(project, "run", f"PARAMS={name}.yml")
@@ -177,6 +191,7 @@ def test_make_run_builds_its_own_report_and_touches_nothing_else(project):
     front = (report / "html/index.html").read_text()
     assert "my *prior* &lt;b&gt;.yml" in front and "strength 5" in front and "m=7" in front
     assert {c["notebook"] for c in json.loads((report / "claims.json").read_text())} == {
-        "10_your_prior"
+        "10_your_prior",
+        "02_b",
     }
     assert (report / "report.pdf").exists() and not outputs(project)

@@ -32,6 +32,7 @@ def read(folder, content):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.encode("utf-16"),
         CLEAN.title(),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("0.01", "1e-2").replace("scale: 10", "scale: 1.0e1"),
         CLEAN.replace("m: 10", "m: 010"),
         CLEAN.replace("m: 10", "m: '10.0'"),

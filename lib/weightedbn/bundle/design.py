@@ -51,8 +51,9 @@ def simulate_from_prior(
     rng: np.random.Generator,
     effort: float = 1,
     class_prior: ArrayLike = (0.5, 0.5),
+    times: float = 1,
 ) -> tuple[Simulation, float]:
-    """Gaussian blocks with fresh strengths in each replicate, and the run's resolution.
+    """Gaussian blocks with `times` fresh draws from the prior as strengths, and the resolution.
 
     Training sets too rare to have been drawn escape the standard error. They can move an error
     rate by about the resolution, 3 / replicates (the rule of three).
@@ -60,7 +61,7 @@ def simulate_from_prior(
     replicates = min(replicates_for(kappa, effort), max(100, _MAX_STRENGTHS_HELD // kappa))
     run = simulate(
         weights,
-        prior.sample((replicates, kappa), rng),
+        times * prior.sample((replicates, kappa), rng),
         family=GaussianMean(m),
         n=n,
         replicates=replicates,

@@ -37,7 +37,8 @@ def _load(path: Path) -> Any:
     loader = YAML(typ="safe", pure=True)
     loader.max_depth = 50
     try:
-        return loader.load(path.read_bytes())
+        # Text pasted from a web page brings no-break spaces.
+        return loader.load(path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" "))
     except DuplicateKeyError as error:
         key = str(error.problem).split('"')[1]
         raise ValueError(f"{_line(error)}the key {key!r:.60} is repeated") from None

@@ -21,6 +21,16 @@ from nbformat import NotebookNode
 
 from .claims import surprises
 
+_METADATA = {
+    "jupytext": {
+        "formats": "ipynb,py:percent",
+        "notebook_metadata_filter": "-all",
+        "cell_metadata_filter": "tags,-all",
+    },
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
 
 class BuildError(Exception):
     """A failure to report in a few lines, with no traceback."""
@@ -47,9 +57,7 @@ def execute(source: Path, figures: Path, parameters: Mapping[str, Any]) -> Noteb
     if unknown := parameters.keys() - defaults(source).keys():
         raise BuildError(f"{source} has no parameter named {', '.join(sorted(unknown))}")
     notebook = jupytext.read(source)
-    notebook.metadata = {
-        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"}
-    }
+    notebook.metadata = dict(_METADATA)
     # Its warnings repeat the check above, or misread a comment in the parameters cell.
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with TemporaryDirectory() as scratch:
@@ -72,7 +80,7 @@ def execute(source: Path, figures: Path, parameters: Mapping[str, Any]) -> Noteb
         except DeadKernelError:
             raise BuildError(f"{source} was interrupted, or ran out of memory") from None
     del parameters["output"]
-    return _normalised(executed, parameters, notebook.metadata)
+    return _normalised(executed, parameters)
 
 
 def publish(
@@ -140,9 +148,7 @@ def _refuse_to_lose_edits(source: Path, target: Path) -> None:
         )
 
 
-def _normalised(
-    executed: NotebookNode, parameters: Mapping[str, Any], metadata: dict[str, Any]
-) -> NotebookNode:
+def _normalised(executed: NotebookNode, parameters: Mapping[str, Any]) -> NotebookNode:
     cells: list[NotebookNode] = []
     count = 0
     for cell in executed.cells:
@@ -156,8 +162,7 @@ def _normalised(
             cell.execution_count = count = count + 1
             cell.outputs = _joined_streams(cell.outputs, count)
         cells.append(cell)
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata=metadata)
-    notebook.metadata["language_info"] = {"name": "python"}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata=_METADATA)
     notebook.metadata["weightedbn"] = {"cells": fingerprint(notebook)}
     return notebook
 
