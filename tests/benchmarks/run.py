@@ -42,9 +42,9 @@ more call allocates beyond its input, as traced by Python. The jobs are in `test
 
 {faster}
 
-The plain fit is `WeightedBlockClassifier.fit`; its X takes 320 MB, and its target for extra memory
-is half of that. The CV fit is `WeightedBlockClassifierCV.fit`. EM is stopped after {em} s; if it runs
-that long, the ratio is a lower bound.
+The plain fit is `WeightedBlockClassifier.fit`; its X takes 320 MB, and its target for extra
+memory is half of that. The CV fit is `WeightedBlockClassifierCV.fit`. EM is stopped after {em} s;
+if it runs that long, the ratio is a lower bound.
 
 ## As the job grows
 
