@@ -4,7 +4,7 @@
 # In practice $\theta^1$ and $\theta^2$ are estimated from $n$ samples each, and the score becomes
 # $u = n\hat J/2$. Theorem 2.1 says that, for asymptotically efficient estimates,
 #
-# $$ u \;\to\; \chi^2_m(\gamma^2) \quad\text{in distribution}, $$
+# $$ u \to \chi^2_m(\gamma^2) \quad\text{in distribution}, $$
 #
 # the noncentral $\chi^2$ law with $m = \dim\theta$ degrees of freedom.
 #

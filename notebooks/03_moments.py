@@ -32,6 +32,7 @@ from scipy import stats
 import weightedbn as wbn
 from weightedbn.bundle import design
 from weightedbn.bundle.claims import SIGMAS, Control
+from weightedbn.bundle.markup import describe_prior
 from weightedbn.bundle.page import Page
 from weightedbn.bundle.style import GREY
 
@@ -88,7 +89,10 @@ predicted, measured, se, wrong = results[-1]
 limits = np.array(
     [(r.mean, r.variance) for r in (wbn.limit(w, H, m, rho) for w in weights.values())]
 ).T
-page.say(f"Here $m={m}$, $\\rho={rho:g}$ and $H$ has mean {H.mean:.4g}. At $n={n}$:")
+page.say(
+    f"""Here $m={m}$, $\\rho={rho:g}$, and $H$ is {describe_prior(H.to_spec())}, with mean
+    {H.mean:.4g}. At $n={n}$:"""
+)
 page.table(
     ["Weight", "(3.5)", "Simulated mean", "(3.6)", "Simulated variance"],
     [
@@ -184,7 +188,7 @@ left.axhline(1, color=GREY, linewidth=0.7)
 left.set(xscale="log", xlabel="samples per class, $n$", ylabel="variance / $V(1)$")
 left.set_xticks([64, 256, 1024, 4096], [64, 256, 1024, 4096])
 left.minorticks_off()
-left.legend()
+fig.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 distance, draws = {}, 8000
 levels = np.linspace(0.005, 0.995, 100)
 for kappa, style in [(1, ":"), (16, "--"), (256, "-")]:

@@ -33,6 +33,7 @@ from scipy import optimize, stats
 import weightedbn as wbn
 from weightedbn.bundle import design
 from weightedbn.bundle.claims import SIGMAS, Control
+from weightedbn.bundle.markup import describe_prior
 from weightedbn.bundle.page import Page
 from weightedbn.bundle.style import BLUE
 
@@ -103,7 +104,8 @@ risks = np.array([[wbn.limit(w, H, m, rho, p).risk for p in class_priors] for w 
 through_knots = broken_line(weights["optimal"](knots**2))
 knot_loss = abs([wbn.limit(through_knots, H, m, rho, p).risk for p in class_priors] - risks[0])
 page.say(
-    f"""The limiting risks at $m={m}$ and $\\rho={rho:g}$ follow. The best hard threshold for equal
+    f"""Here $H$ is {describe_prior(H.to_spec())}.
+    The limiting risks at $m={m}$ and $\\rho={rho:g}$ follow. The best hard threshold for equal
     classes keeps scores from {weights["best threshold"].threshold:.1f} up. James–Stein shrinkage
     is $w = \\max(0, 1 - {shrinkage}/u)$; its constant is $m-2$, or 1 if that is larger."""
 )

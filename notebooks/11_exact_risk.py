@@ -1,5 +1,5 @@
 # %% [markdown]
-# # How good is the limit at finite $n$?
+# # How good is the limit for a finite sample?
 #
 # The paper's formulas are limits. For Gaussian blocks of known covariance, with strengths drawn
 # independently from $H$, the risk can be had exactly.
@@ -34,6 +34,7 @@ from scipy import optimize, stats
 import weightedbn as wbn
 from weightedbn.bundle import design
 from weightedbn.bundle.claims import SIGMAS, Control
+from weightedbn.bundle.markup import describe_prior
 from weightedbn.bundle.page import Page
 from weightedbn.bundle.style import BLUE, GREY, RED
 
@@ -69,6 +70,7 @@ page.check(
 # ## Against simulation, and against the limit
 
 # %%
+page.say(f"Here $m={m}$, and $H$ is {describe_prior(H.to_spec())}.")
 sizes = sorted({max(2, n // 8), max(2, n // 2), n})
 steps = [(size, design.blocks_for(rho, size)) for size in sizes]
 runs = [design.simulate_from_prior(weights, H, m, *s, rng, effort, class_prior) for s in steps]
@@ -184,6 +186,9 @@ page.table(
         )
     ],
 )
+if gain[-1] > 1e-6:
+    share = gain[-1] / (gain[-1] + room[-1])
+    page.say(f"At $n={designs[-1][0]}$, $w_0$ achieves {share:.2%} of the largest gain found.")
 page.check(
     "finite-n-optimum",
     "Tuning the weight to finite $n$ gains what the exact risk predicts.",
@@ -196,4 +201,4 @@ page.check(
 
 # %% [markdown]
 # The exact risk covers Gaussian blocks only; other families converge more slowly. When strengths
-# vary, part of the gap comes from drawing few blocks from $H$, and shrinks as $\kappa$ grows.
+# vary, the gap also reflects that the total distance differs from one draw of blocks to the next.

@@ -21,6 +21,7 @@ from scipy import special, stats
 import weightedbn as wbn
 from weightedbn.bundle import design
 from weightedbn.bundle.claims import SIGMAS, Control
+from weightedbn.bundle.markup import describe_prior
 from weightedbn.bundle.page import Page
 from weightedbn.bundle.style import BLUE, GREY, RED
 
@@ -28,6 +29,7 @@ page = Page("12_what_the_paper_missed", output)
 rng = np.random.default_rng(seed)
 H = wbn.Prior.from_spec(prior)
 w0 = wbn.optimal_weight(H, m)
+page.say(f"The checks use $m={m}$ and $\\rho={rho:g}$, and $H$ is {describe_prior(H.to_spec())}.")
 
 # %% [markdown]
 # ## It is a Bayes shrinkage factor
@@ -69,7 +71,7 @@ page.check(
 # ## Sometimes it is useless
 #
 # If $\gamma \sim N(0, \tfrac s2 I_m)$, the posterior mean is linear in $z$. That is, for
-# $H = \mathrm{Gamma}(m/2, \text{scale } s)$ the weight is the constant $s/(s+2)$, and with equal
+# $H$ = Gamma($m/2$, scale $s$) the weight is the constant $s/(s+2)$, and with equal
 # classes $R(w_0) = R(1)$. Conversely, a constant $w_0$ in Tweedie's form forces $f$ to be a scaled
 # $\chi^2_m$ density, and $f$ determines $H$. So these priors, and the point mass at 0, are the
 # only ones for which weighting gains nothing.
@@ -168,8 +170,9 @@ page.figure(
     fig,
     "calibration",
     f"""Left: the risk of multiples of $w_0$ under the prior $H$; at $w_0$ it is {risks[0, 4]:.3f}
-    and {risks[1, 4]:.3f}. Right: reliability by decile, with at least two standard errors. The
-    largest gap is {abs(stated - observed).max():.2f} with $w_0$, and
+    and {risks[1, 4]:.3f}. Right: reliability by decile, with bars of at least two standard
+    errors.
+    The largest gap is {abs(stated - observed).max():.2f} with $w_0$, and
     {abs(unweighted[0] - unweighted[1]).max():.2f} without weighting.""",
 )
 page.check(

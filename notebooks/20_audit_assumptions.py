@@ -2,8 +2,8 @@
 # # Do the set-up and assumptions stand as printed? (Section 2)
 #
 # This notebook and the next three go through the paper's intermediate statements. We work from a
-# transcription, so a slip may be the transcription's and not the authors'. None of those found
-# here changes a theorem.
+# transcription, so a slip may be the transcription's and not the authors'. None of those in
+# section 2 changes a theorem.
 
 # %% tags=["parameters"]
 sizes = [100, 400, 1600]
@@ -133,7 +133,7 @@ fig, (left, right) = plt.subplots(1, 2, figsize=(7, 2.5))
 left.errorbar(n, third, 2 * third_se, fmt="o", color=BLUE, label="simulated")
 left.axhline(2 * np.sqrt(2 / np.pi), color=BLUE, label="right form")
 left.loglog(n, third[0] * (n[0] / n) ** 1.5, "--", color=RED, label="as printed")
-left.set(xlabel="samples, $n$", ylabel="$E|T|^3$")
+left.set(xlabel="samples, $n$", ylabel="third absolute moment of $T$")
 left.legend()
 right.errorbar(kappa, mean, 2 * se, fmt="o", color=BLUE)
 right.semilogx(kappa, expected, color=BLUE)

@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Are the expansions right? ((2.9), (2.10) and (3.2) to (3.4))
+# # Are the expansions right? (Equations 2.9, 2.10 and 3.2 to 3.4)
 #
 # The proofs expand the score and the moments of a block's discriminant in the standardised
 # estimation errors $T^1$ and $T^2$. With $\omega = \sqrt2\,\gamma$, the paper has
@@ -92,7 +92,7 @@ remainders = {
     "(3.2)": exact[1] - expansions(omega)[1] / n,
     "(3.3)": exact[2] - expansions(omega)[2] / n,
     "(3.4)": moment(lambda d: d**3),
-    r"$\int |D_i|^3 f^1$": moment(lambda d: abs(d) ** 3),
+    "absolute third moment": moment(lambda d: abs(d) ** 3),
 }
 slopes = [log_log_slope(n, remainder) for remainder in remainders.values()]
 fig, ax = plt.subplots(figsize=(6, 2.8))

@@ -1,7 +1,8 @@
 # %% [markdown]
-# # Does the proof of Lemma 3.1 go through? ((A.1) to (A.7))
+# # Does the proof of Lemma 3.1 go through? (The Appendix)
 #
-# The lemma is true, and its proof can be repaired in three places. The central step is
+# The lemma holds with one more hypothesis, and each gap in its proof can be repaired. The
+# central step is
 #
 # $$ \frac1n \sum_i \mathrm E\left[w(u_i)\left(\gamma_i^2
 #    + \sqrt2\,\langle\gamma_i, T_i^2\rangle\right)\right], \tag{A.1} $$

@@ -49,9 +49,9 @@ warnings.filterwarnings("ignore", ".*zero standard deviation")  # NearestCentroi
 # that may injure the liver, and biomarkers of cognitive impairment. All five were among the sets
 # used while the classifier was designed, so they are not an independent test of it.
 #
-# **To use your own table, edit only the next cell**: add a line such as
-# `"mine": (pandas.read_csv("mine.csv"), "label")`. Columns that are not numbers, and classes with
-# fewer rows than `folds`, are left out.
+# **To use your own table, edit only the cell that defines `tables`.** Import pandas there, and add
+# a line such as `"mine": (pandas.read_csv("mine.csv"), "label")`. Columns that are not numbers,
+# and classes with fewer rows than `folds`, are left out.
 
 # %%
 tables = {

@@ -35,8 +35,8 @@ local function Div(div)
   local blocks, mark = div.content, label(div)
   if div.classes:includes("claim") then
     blocks = wrapped('#claim("' .. div.classes[2] .. '")', blocks)
-  elseif div.classes:includes("verdicts") then
-    blocks = wrapped("#verdicts", blocks)
+  elseif div.classes:includes("source") then
+    blocks = wrapped("#source", blocks)
   elseif div.classes:includes("contents-here") then
     blocks = pandoc.Blocks({ typst("#contents()") })
   end
@@ -45,6 +45,7 @@ local function Div(div)
 end
 
 local function Span(span)
+  if span.classes:includes("sig-name") then return pandoc.Strong(span.content) end
   return pandoc.Inlines({ pandoc.RawInline("typst", label(span)) }) .. span.content
 end
 
@@ -56,14 +57,19 @@ local function Link(link)
   local id = link.target:match("#([^#]*)$")
   if link.target:match("^https?:") then return nil end
   if not id or id == "" then return link.content end
-  local opening = pandoc.RawInline("typst", '#link(label("' .. id .. '"))[')
-  return pandoc.Inlines({ opening }) .. link.content .. { pandoc.RawInline("typst", "]") }
+  local word, colour = pandoc.utils.stringify(link), "blue"
+  if word == "holds" or word == "refuted" or word == "inconclusive" then colour = "colours." .. word end
+  local opening = '#link(label("' .. id .. '"), text(fill: ' .. colour .. ")["
+  return pandoc.Inlines({ pandoc.RawInline("typst", opening) })
+    .. link.content
+    .. { pandoc.RawInline("typst", "])") }
 end
 
--- pandoc drops \tag, which carries the paper's equation numbers.
+-- pandoc spaces a bare | as a relation, and drops \tag, which carries the paper's numbers.
 local function Math(math)
+  math.text = math.text:gsub("\\[lr]vert ?", "|"):gsub("|([^|]+)|", "\\left|%1\\right|")
   local tag = math.text:match("\\tag{(.-)}")
-  if not tag then return nil end
+  if not tag then return math end
   math.text = math.text:gsub("\\tag{.-}", "")
   return { pandoc.RawInline("typst", '#tagged("' .. tag .. '")['), math, pandoc.RawInline("typst", "]") }
 end
@@ -71,7 +77,8 @@ end
 local function Table(element)
   for _, column in ipairs(element.colspecs) do column[1], column[2] = pandoc.AlignLeft, nil end
   element.identifier = ""
-  return element
+  if #element.bodies[1].body > 12 then return element end
+  return wrapped("#block(breakable: false, width: 100%)", { element })
 end
 
 local function Figure(figure)

@@ -1,11 +1,10 @@
 // pandoc's template for the PDF.
 #let blue = rgb("#005a8c")
+#let colours = (holds: rgb("#00805e"), refuted: rgb("#c25400"), inconclusive: gray)
 #set document(title: "Optimal weighting, verified", date: none)
 #set page(paper: "a4", margin: (x: 2.4cm, y: 2.2cm), numbering: "1")
 #set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 10.5pt, lang: "en")
-#set par(justify: true, leading: 0.58em, spacing: 0.9em)
-#show link: set text(fill: blue)
-#show raw: set text(size: 1.0em)
+#set par(justify: true, leading: 0.58em, spacing: 1em)
 #show raw.where(block: true): block.with(fill: luma(247), inset: 7pt, width: 100%)
 #show raw.where(block: true): set par(justify: false)
 #show raw.where(block: true): set text(size: 7.6pt)
@@ -26,15 +25,14 @@
 #show figure: set block(above: 1.2em, below: 1.2em)
 #set figure(numbering: none)
 #show figure.caption: it => align(left, text(size: 9pt, it.body))
-#show terms.item: it => block(below: 1em)[#block(sticky: true, par(justify: false, it.term))#pad(left: 1.2em, it.description)]
+#show terms.item: it => block(below: 0.9em)[#block(sticky: true, below: 0.6em, par(justify: false, it.term))#pad(left: 1.2em, it.description)]
 
 #let claim(verdict, body) = {
-  let colours = (holds: rgb("#00805e"), refuted: rgb("#c25400"), inconclusive: gray)
   set text(size: 9.5pt)
   set par(spacing: 0.7em)
   block(stroke: (left: 2pt + colours.at(verdict)), fill: luma(248), inset: 7pt, width: 100%, breakable: false, body)
 }
-#let verdicts(body) = body
+#let source(body) = block(above: 0.7em, text(size: 8pt, fill: luma(110), body))
 #let tagged(tag, body) = {
   set math.equation(numbering: _ => "(" + tag + ")")
   body

@@ -189,7 +189,7 @@ def test_make_run_builds_its_own_report_and_touches_nothing_else(project):
     assert result.returncode == 0, result.stderr
     report = project / "build" / name
     front = (report / "html/index.html").read_text()
-    assert "my *prior* &lt;b&gt;.yml" in front and "strength 5" in front and "m=7" in front
+    assert "my *prior* &lt;b&gt;.yml" in front and "point mass at 5" in front and "m=7" in front
     assert {c["notebook"] for c in json.loads((report / "claims.json").read_text())} == {
         "10_your_prior",
         "02_b",

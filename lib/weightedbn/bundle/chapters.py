@@ -28,7 +28,7 @@ def chapter(name: str, notebook: NotebookNode) -> str:
             "</details>",
             *map(_output, cell.outputs),
         ]
-    blocks.append(f"{{.source}}\nSource: `notebooks/{name}.py`")
+    blocks.append(f"```{{container}} source\nSource: `notebooks/{name}.py`\n```")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -39,7 +39,8 @@ def verdicts(notebooks: dict[str, NotebookNode]) -> str:
         rows.append([f"**[](notebooks/{name}.md)**", ""])
         for claim in shown(notebook, "claim"):
             verdict = claim["verdict"]
-            rows.append([claim["statement"], f"[{verdict}](#claim-{claim['id']}){{.{verdict}}}"])
+            statement = ("*As printed:* " if "correction" in claim else "") + claim["statement"]
+            rows.append([statement, f"[[{verdict}]{{.{verdict}}}](#claim-{claim['id']})"])
     return "{.verdicts}\n" + markdown_table(["Claim", "Verdict"], rows)
 
 

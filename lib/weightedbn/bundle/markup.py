@@ -20,13 +20,13 @@ def describe_prior(spec: dict[str, Any]) -> str:
     """A prior's specification in words."""
     kind, pieces = spec["kind"], spec.get("parts") or spec.get("atoms") or []
     if kind == "point":
-        return f"strength {spec['gamma2']:g}"
+        return f"a point mass at {spec['gamma2']:g}"
     if len(pieces) > 6:
         return f"a {kind} law of {len(pieces):,} parts"
     if pieces:
-        words = [describe_prior(p) if kind == "mixture" else f"strength {p:g}" for p in pieces]
+        words = [describe_prior(p) if kind == "mixture" else f"{p:g}" for p in pieces]
         shares = [f"{w} with probability {p:g}" for w, p in zip(words, spec["probs"], strict=True)]
-        return f"a mixture ({'; '.join(shares)})"
+        return f"a {kind} law ({'; '.join(shares)})"
     given = ", ".join(f"{key}={value:g}" for key, value in spec.items() if key != "kind")
     return f"`{kind}({given})`"
 

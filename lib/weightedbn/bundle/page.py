@@ -99,9 +99,8 @@ def _numbers(record: Record, relation: Relation) -> str:
     bound = {"=": "", "<=": "at most ", ">=": "at least "}[relation]
     count = record["comparisons"]
     return (
-        f"Predicted {bound}{record['predicted']:.10g}, measured {record['measured']:.10g}, "
-        f"tolerance {record['tolerance']:g}"
-        + (f" (the worst of {count} comparisons)." if count > 1 else ".")
+        f"Predicted {bound}{record['predicted']:g}, measured {record['measured']:g}, "
+        f"tolerance {record['tolerance']:g}" + (f" (worst of {count})." if count > 1 else ".")
     )
 
 

@@ -32,8 +32,8 @@ class EmbeddedNetworkClassifier(ClassifierMixin, BaseEstimator):
     `structure` lists the inner network's (parent, child) edges. An input is named by its column
     name, or by its position if X has no string names, and the class by `target`. With no
     structure, a greedy search chooses inputs and edges among the linear networks by `criterion`,
-    `"bic"` or `"laplace"`. The coefficients are then the mode under φ ~ N(0, `sigma`² I), or the
-    maximum-likelihood ones if `sigma` is None. `random_state` draws the starts of a non-linear fit.
+    `"bic"` or `"laplace"`. The coefficients are then the mode under φ ~ N(0, σ²I) with σ = `sigma`,
+    or the maximum-likelihood ones if that is None. `random_state` starts a non-linear fit.
 
     Every distinct value is a category, and a column with more than `max_categories` is refused, as
     is a missing value. For a category first seen at prediction, the log-odds are averaged over that
