@@ -73,6 +73,9 @@ def compare(weights, strengths, family, n, replicates):
 #
 # ## Gaussian blocks
 #
+# The weights are 1, a decaying $e^{-u/t}$, a hard threshold at $t$, and the optimal weight (3.9).
+# Here $t = \mu + m$ is the mean score.
+#
 # We take $\kappa$ evenly spaced quantiles of $H$ as the strengths, fit the classifier many
 # times, and integrate the test point out. The claims use the law of those $\kappa$ strengths.
 # For Gaussian blocks the mean then has no finite-$n$ bias, and the variance has a relative bias

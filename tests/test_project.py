@@ -46,7 +46,7 @@ def test_import_directions(package, allowed):
 
 
 @pytest.mark.parametrize(
-    ("source", "notebook"), zip(SOURCES, EXECUTED, strict=True), ids=map(str, SOURCES)
+    ("source", "notebook"), [*zip(SOURCES, EXECUTED, strict=True)], ids=[*map(str, SOURCES)]
 )
 def test_each_pair_agrees_and_keeps_its_outputs(source, notebook):
     assert fingerprint(notebook) == fingerprint(jupytext.read(source))

@@ -3,7 +3,7 @@
 project = "weightedbn"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.mathjax"]
 exclude_patterns = ["_*", "theme"]
-myst_enable_extensions = ["attrs_block", "attrs_inline", "dollarmath"]
+myst_enable_extensions = ["attrs_block", "dollarmath"]
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_inherit_docstrings = False

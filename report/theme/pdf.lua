@@ -3,7 +3,7 @@
 local function typst(text) return pandoc.RawBlock("typst", text) end
 
 local function wrapped(opening, blocks)
-  return pandoc.Blocks({ typst(opening .. "[") }) .. blocks .. { typst("]") }
+  return pandoc.Blocks({ typst(opening .. "[") }) .. blocks .. pandoc.Blocks({ typst("]") })
 end
 
 -- Sphinx's navigation is outside the main division, and folded code is for the HTML alone.
@@ -78,7 +78,7 @@ local function Table(element)
   for _, column in ipairs(element.colspecs) do column[1], column[2] = pandoc.AlignLeft, nil end
   element.identifier = ""
   if #element.bodies[1].body > 12 then return element end
-  return wrapped("#block(breakable: false, width: 100%)", { element })
+  return wrapped("#block(breakable: false, width: 100%)", pandoc.Blocks({ element }))
 end
 
 local function Figure(figure)

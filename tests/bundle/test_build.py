@@ -83,6 +83,7 @@ def test_make_reruns_what_it_should_and_repeats_every_byte(project):
 
     pages = "".join(page.read_text() for page in (project / "report/html").rglob("*.html"))
     assert 'src="http' not in pages and "tex-svg-full.js" in pages
+    assert 'href="notebooks/01_a.html#claim-01-a"' in pages and 'id="claim-01-a"' in pages
 
     (project / "report/index.md").write_text(INDEX + "\n$\\notacommand$\n")
     broken = make(project, "all")
@@ -122,7 +123,13 @@ def test_an_interrupted_build_writes_nothing(project):
         "01_a",
         NOTEBOOK + "\n# %%\nopen('began', 'w').close()\nimport time\ntime.sleep(60)\n",
     )
-    build = subprocess.Popen(make_command("all"), cwd=project, start_new_session=True)
+    build = subprocess.Popen(
+        make_command("all"),
+        cwd=project,
+        start_new_session=True,
+        # A test run in the background would otherwise pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while not (project / "notebooks/began").exists() and build.poll() is None:
         time.sleep(0.1)
     os.killpg(build.pid, signal.SIGINT)

@@ -40,7 +40,8 @@ def verdicts(notebooks: dict[str, NotebookNode]) -> str:
         for claim in shown(notebook, "claim"):
             verdict = claim["verdict"]
             statement = ("*As printed:* " if "correction" in claim else "") + claim["statement"]
-            rows.append([statement, f"[[{verdict}]{{.{verdict}}}](#claim-{claim['id']})"])
+            link = f"[{verdict}](#claim-{claim['id']})"
+            rows.append([statement, f'<span class="{verdict}">{link}</span>'])
     return "{.verdicts}\n" + markdown_table(["Claim", "Verdict"], rows)
 
 
