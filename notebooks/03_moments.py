@@ -96,11 +96,12 @@ page.say(
     f"""Here $m={m}$, $\\rho={rho:g}$, and $H$ is {describe_prior(H.to_spec())}, with mean
     {H.mean:.4g}. At $n={n}$:"""
 )
+rounded = np.char.mod("%.1g", se).astype(float)
 page.table(
     ["Weight", "(3.5)", "Simulated mean", "(3.6)", "Simulated variance"],
     [
-        [name, predicted[0, i], f"{measured[0, i]:.4g} ± {se[0, i]:.1g}"]
-        + [predicted[1, i], f"{measured[1, i]:.4g} ± {se[1, i]:.1g}"]
+        [name, predicted[0, i], f"{measured[0, i]:.4g} ± {rounded[0, i]:g}"]
+        + [predicted[1, i], f"{measured[1, i]:.4g} ± {rounded[1, i]:g}"]
         for i, name in enumerate(weights)
     ],
 )

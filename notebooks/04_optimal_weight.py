@@ -64,7 +64,8 @@ class_priors = [(0.5, 0.5), tuple(class_prior)]
 
 # %%
 strong = max(H.quantile(0.999), H.mean)
-knots = np.linspace(max(0, np.sqrt(m) - 3), np.sqrt(m + min(strong, 30 * H.mean + 60)) + 3, 24)
+lowest = max(0, np.sqrt(m + H.quantile(0.001)) - 3)
+knots = np.linspace(lowest, np.sqrt(m + min(strong, 30 * H.mean + 60)) + 3, 24)
 
 
 def broken_line(heights):
@@ -113,7 +114,7 @@ page.table(
     ["Weight", *(f"Class prior {p[0]:g} : {p[1]:g}" for p in class_priors)],
     [[name, *(f"{risk:.5f}" for risk in row)] for name, row in zip(rivals, risks, strict=True)],
 )
-no_gain = "Weighting gains next to nothing here; a sparser prior or another `rho` would settle it."
+no_gain = "The risks all but tie. Try a sparser prior, or a `rho` that gives a middling risk."
 page.check(
     "w0-is-optimal",
     "No rival weight has a lower limiting risk than $w_0$, under either class prior.",
@@ -197,7 +198,6 @@ page.figure(
 )
 
 # %%
-remedy = "A larger `effort` would settle it, unless the risk is near 0 or near chance."
 page.check(
     "theorem-3-1-errors",
     "Both class errors follow (3.8), for four weights and both class priors.",
@@ -208,7 +208,7 @@ page.check(
         "The errors are those of a classifier that knows the parameters.",
         stats.norm.sf(np.sqrt(kappa / n * H.mean / 2)),
     ),
-    remedy=remedy,
+    remedy=design.REMEDY,
 )
 gain, gain_se = np.transpose([equal.gain("optimal", name) for name in list(weights)[1:]])
 page.check(
@@ -218,7 +218,7 @@ page.check(
     measured=gain,
     tolerance=SIGMAS * gain_se + bias[1:4, 0] + bias[0, 0] + resolution,
     control=Control("All four weights have the same risk.", 0),
-    remedy=f"{remedy} It cannot if weighting gains next to nothing.",
+    remedy=design.REMEDY,
 )
 
 # %% [markdown]

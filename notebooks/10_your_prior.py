@@ -60,7 +60,8 @@ page.say(
     the variance of the unweighted discriminant."""
 )
 top = 1.1 * max(H.quantile(0.995), min(H.quantile(0.9999), 100 * H.mean)) or 1
-strengths, u = np.linspace(0, top, 500), np.linspace(0, (np.sqrt(top + m) + 2) ** 2, 500)
+lowest = max(0, np.sqrt(H.quantile(0.001) + m) - 4)
+strengths, u = np.linspace(0, top, 500), np.linspace(lowest, np.sqrt(top + m) + 2, 500) ** 2
 fig, (left, right) = plt.subplots(1, 2)
 left.semilogy(strengths, np.maximum(1 - H.cdf(strengths), 1e-6), color=GREY)
 left.set(
@@ -106,7 +107,6 @@ page.say(
     your_risk_unweighted=f"{exact[0]:.2%}",
     your_design=f"$n={n}$ samples per class and $\\kappa={kappa}$ blocks of size $m={m}$",
 )
-remedy = "A larger `effort` would settle it, unless the two predictions all but coincide."
 page.check(
     "your-risks",
     "Simulation confirms the exact risks of the three weights.",
@@ -114,7 +114,7 @@ page.check(
     measured=simulated,
     tolerance=SIGMAS * se + resolution,
     control=Control("Every weight has the unweighted risk.", exact[0]),
-    remedy=remedy,
+    remedy=design.REMEDY,
 )
 
 # %% [markdown]
@@ -123,13 +123,14 @@ page.check(
 # Keep the blocks and their true distances $J_i$, and change the sample size. Every strength then
 # grows in proportion to it, and the optimal weight is recomputed for the stronger prior. The risk
 # falls to a floor, that of a classifier which knows the parameters: (3.8) with $E = J/2$ and
-# $V = J$, averaged over draws of the blocks. Without a `target_error`, we aim halfway to it.
+# $V = J$, averaged over draws of the blocks. Without a `target_error`, we aim halfway to it,
+# but not below 0.1%.
 
 # %%
 J = np.array([2 * H.sample(kappa, rng).sum() / n for _ in range(min(2000, 1 + 10**7 // kappa))])
 cut, spread = np.log(class_prior[1] / class_prior[0]), np.sqrt(J + 1e-300)
 floor = np.mean(class_prior @ stats.norm.sf((J / 2 + [[-cut], [cut]]) / spread))
-target = target_error or (floor + exact[2]) / 2
+target = target_error or max((floor + exact[2]) / 2, 0.001)
 most = int(min(1e9, n * max(4, 2e4 / max(H.quantile(1 - 1e-4), 1e-9))))
 
 
@@ -195,7 +196,7 @@ page.check(
     control=Control(
         "A quarter as many give the same risk.", risk_with("optimal weight", max(1, size // 4))
     ),
-    remedy=remedy,
+    remedy=design.REMEDY,
 )
 
 # %% [markdown]

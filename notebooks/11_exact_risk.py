@@ -91,7 +91,7 @@ page.check(
     measured=simulated[..., 0],
     tolerance=SIGMAS * simulated[..., 1] + [[resolution] for _, resolution in runs],
     control=Control("The paper's limit is exact at every $n$.", limits),
-    remedy="A smaller `n` or more `effort` would settle it, unless the risk is near 0 or chance.",
+    remedy=f"{design.REMEDY} A smaller `n` widens the gap too.",
 )
 
 grid_n, grid_kappa = [10, 40, 160, 640], [2, 8, 32, 128, 512]
@@ -196,7 +196,7 @@ page.check(
     measured=value,
     tolerance=SIGMAS * se + resolution,
     control=Control("It gains as much again as $w_0$ gains over no weighting.", gain),
-    remedy="Both gains are too small to resolve; a larger `effort` may separate them.",
+    remedy=design.REMEDY,
 )
 
 # %% [markdown]

@@ -11,6 +11,10 @@ from ..simulation import GaussianMean, Simulation, simulate
 from ..theory import Prior, exact_errors
 from .claims import SIGMAS
 
+REMEDY = (
+    "A larger `effort` resolves smaller differences. If the risk is near 0, lower `rho`; "
+    "if it is near chance, raise it."
+)
 _MAX_STRENGTHS_HELD = 30_000_000
 
 
