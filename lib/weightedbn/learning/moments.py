@@ -53,7 +53,10 @@ def block_moments(
 
 def eigh(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`numpy.linalg.eigh`, without a call to LAPACK for each 1 × 1 matrix."""
-    return (stack[:, 0], np.ones_like(stack)) if stack.shape[1] == 1 else np.linalg.eigh(stack)
+    if stack.shape[1] == 1:
+        return stack[:, 0], np.ones_like(stack)
+    values, vectors = np.linalg.eigh(stack)
+    return values, vectors
 
 
 def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

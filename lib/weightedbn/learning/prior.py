@@ -55,7 +55,7 @@ def optimal_weights(prior: Prior, u: np.ndarray, m: np.ndarray, step: float) -> 
     weights = np.zeros_like(u)
     for size, where in _by_size(m):
         w0, position = optimal_weight(prior, size), np.sqrt(u[..., where]) / step
-        nodes = np.arange(int(position.max()) + 2)
+        nodes = np.arange(int(position.max()) + 2, dtype=np.float64)
         if position.size < nodes.size:
             weights[..., where] = w0(u[..., where])
         else:
