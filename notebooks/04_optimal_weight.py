@@ -80,17 +80,14 @@ pairs = [wbn.limit(broken_line(pair), H, m, rho).variance for pair in hats[1:] +
 cross = (pairs - v[1:] - v[:-1]) / 2
 V = np.diag(v) + np.diag(cross, 1) + np.diag(cross, -1)
 unit = np.sqrt(v / v.sum()) + 1e-6  # Brings the heights to a common scale for the optimiser.
-heights = (
-    optimize.minimize(
-        lambda x: (
-            -(e / (e.sum() or 1)) @ (x / unit) / np.sqrt((x / unit) @ V @ (x / unit) / V.sum())
-        ),
-        unit,
-        jac="3-point",
-        tol=1e-9,
-    ).x
-    / unit
-)
+
+
+def negative_separation(x):
+    """−E/√V for the heights x / unit, up to a constant factor."""
+    return -(e / (e.sum() or 1)) @ (x / unit) / np.sqrt((x / unit) @ V @ (x / unit) / V.sum())
+
+
+heights = optimize.minimize(negative_separation, unit, jac="3-point", tol=1e-9).x / unit
 
 
 def risk_at_scale(log_scale):
@@ -176,14 +173,8 @@ for i, (name, w) in enumerate(weights.items()):
 best = heights * (
     scale if class_prior[0] != class_prior[1] else 2 * e @ heights / (heights @ V @ heights)
 )
-left.plot(
-    knots[v > 1e-6 * v.sum()],
-    best[v > 1e-6 * v.sum()],
-    "o",
-    mfc="white",
-    color=BLUE,
-    label="search",
-)
+reached = v > 1e-6 * v.sum()
+left.plot(knots[reached], best[reached], "o", mfc="white", color=BLUE, label="search")
 left.set(xlabel=r"$\sqrt{u}$", ylabel="weight $w(u)$")
 right.set(xscale="log", xlabel="samples per class, $n$", ylabel="risk, equal classes")
 right.set_xticks([size for size, _ in steps], [size for size, _ in steps])

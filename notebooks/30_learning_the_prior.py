@@ -30,6 +30,7 @@ from scipy import special, stats
 
 import weightedbn as wbn
 from weightedbn.bundle.claims import SIGMAS, Control
+from weightedbn.bundle.design import even_strengths, law_of
 from weightedbn.bundle.page import Page
 from weightedbn.bundle.style import BLUE, GREY, RED
 
@@ -179,8 +180,8 @@ rules = {"learned weight": None, "unweighted": wbn.unit_weight}
 edges = np.linspace(0, 1, 11)
 settings, limits, errors, tallies = [], [], [], []
 for name, prior in priors.items():
-    strengths = prior.quantile((np.arange(features) + 0.5) / features)
-    known = wbn.Prior.discrete(strengths, np.full(features, 1 / features))
+    strengths = even_strengths(prior, features)
+    known = law_of(strengths)
     known_weight = wbn.optimal_weight(known, 1)
     for sizes in class_sizes:
         y, n, shares = np.repeat([0, 1], sizes), stats.hmean(sizes), np.divide(sizes, sum(sizes))

@@ -17,9 +17,9 @@ from ruamel.yaml import YAML
 import weightedbn
 from weightedbn.bundle.claims import surprises
 from weightedbn.bundle.parameters import read_parameters
-from weightedbn.bundle.runner import defaults, fingerprint, shown
+from weightedbn.bundle.runner import defaults, fingerprint, notebook_sources, shown
 
-SOURCES = sorted(Path("notebooks").glob("[0-9]*.py"))
+SOURCES = notebook_sources()
 EXECUTED = [nbformat.read(source.with_suffix(".ipynb"), as_version=4) for source in SOURCES]
 CLAIMS = json.loads(Path("report/claims.json").read_text())
 PROJECT = tomllib.loads(Path("pyproject.toml").read_text())["project"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 from weightedbn.bundle.markup import markdown_table
-from weightedbn.bundle.runner import defaults
+from weightedbn.bundle.runner import defaults, notebook_sources
 
 from .harness import claims_of
 
@@ -31,7 +31,7 @@ def outcome(claim):
 
 
 def main():
-    sources = [s for s in sorted(Path("notebooks").glob("[0-9]*.py")) if "seed" in defaults(s)]
+    sources = [s for s in notebook_sources() if "seed" in defaults(s)]
     rows, total, exceptions = [], Counter(), Counter()
     for source in sources:
         runs = Parallel(2)(delayed(claims_of)(source.resolve(), seed=seed) for seed in SEEDS)

@@ -30,9 +30,9 @@ def ladder(rho: float, largest: int) -> list[tuple[int, int]]:
     return [(n, blocks_for(rho, n)) for n in sizes]
 
 
-def replicates_for(kappa: int, effort: float, blocks: float = 1e6) -> int:
-    """How many replicates fit `effort` × `blocks` blocks in all: at least 100."""
-    return max(100, round(effort * min(blocks / kappa, 100_000)))
+def replicates_for(kappa: int, effort: float) -> int:
+    """How many replicates fit `effort` million blocks in all: at least 100."""
+    return max(100, round(effort * min(1e6 / kappa, 100_000)))
 
 
 def even_strengths(prior: Prior, kappa: int) -> Array:

@@ -14,17 +14,18 @@ from . import chapters, render
 from .claims import Record
 from .markup import literal
 from .parameters import DESIGN, read_parameters
-from .runner import BuildError, defaults, install, publish, shown
+from .runner import BuildError, defaults, install, notebook_sources, publish, shown
 
-_NOTEBOOKS, _PAGES, _BUILD = Path("notebooks"), Path("report"), Path("build")
-_LEADING = _NOTEBOOKS / "10_your_prior.py"
+_PAGES, _BUILD = Path("report"), Path("build")
+_LEADING = Path("notebooks/10_your_prior.py")
 
 
 def paper() -> str:
     """Build `report/html`, `report.pdf` and `claims.json`. Returns a summary of the verdicts."""
-    notebooks = [source.with_suffix(".ipynb") for source in _sources()]
-    pages = {page.relative_to(_PAGES): page for page in _PAGES.rglob("*.md")}
-    pages = {name: page for name, page in pages.items() if name.parts[0] not in ("own.md", "html")}
+    notebooks = [source.with_suffix(".ipynb") for source in notebook_sources()]
+    pages = {
+        page.relative_to(_PAGES): page for page in _PAGES.rglob("*.md") if page.name != "own.md"
+    }
     _BUILD.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=_BUILD, prefix=".") as folder:
         scratch = Path(folder)
@@ -43,7 +44,10 @@ def own(file: Path) -> str:
         parameters = DESIGN | read_parameters(file)
     except ValueError as error:
         raise BuildError(str(error)) from None
-    sources = [_LEADING, *(s for s in _sources() if s != _LEADING and "prior" in defaults(s))]
+    sources = [
+        _LEADING,
+        *(s for s in notebook_sources() if s != _LEADING and "prior" in defaults(s)),
+    ]
     _BUILD.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=_BUILD, prefix=".") as folder, ProcessPoolExecutor(2) as pool:
         result = Path(folder, "result")
@@ -61,10 +65,6 @@ def own(file: Path) -> str:
         )
         _swap(result, _BUILD / file.stem)
     return _summary(claims, _BUILD / file.stem)
-
-
-def _sources() -> list[Path]:
-    return sorted(_NOTEBOOKS.glob("[0-9]*.py"))
 
 
 def _assemble(

@@ -36,6 +36,11 @@ class BuildError(Exception):
     """A failure to report in a few lines, with no traceback."""
 
 
+def notebook_sources() -> list[Path]:
+    """The py:percent notebooks, in the order of the report."""
+    return sorted(Path("notebooks").glob("[0-9]*.py"))
+
+
 def defaults(source: Path) -> dict[str, Any]:
     """The literals in the notebook's one parameters cell."""
     cells = [c for c in jupytext.read(source).cells if "parameters" in c.metadata.get("tags", [])]

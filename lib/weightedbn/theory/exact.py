@@ -75,6 +75,7 @@ class _Discriminant:
         self.at_zero = self._idle**kappa  # The chance that every weight vanishes.
         self._shift, self._spread = w / n, w**2 * u * (1 + 1 / (2 * n)) / n
         self._row, self._k, self._log_mass = (a[active[row]] for a in (row, k, log_mass))
+        self._mass = np.exp(self._log_mass)
         self._sharpness = math.sqrt((kappa * prior.mean + prior._bulk) / n)
 
     def below(self, x: float) -> float:
@@ -105,12 +106,11 @@ class _Discriminant:
 
     def _less_one(self, s: NDArray[np.complex128]) -> NDArray[np.complex128]:
         """M(s) - 1 along a short stretch of the line, accurate when it is as small as 1/κ."""
-        row, k = self._row, self._k
+        row, k, mass = self._row, self._k, self._mass
         base = 2 * log1p(-np.outer(self._shift, s))
         gaussian = np.outer(self._spread, s**2)
         largest = k * base.real.max(axis=1)[row] + gaussian.real.max(axis=1)[row]
         live = self._log_mass + largest > -_UNSEEN - math.log(self._kappa)
-        mass = np.exp(self._log_mass)
         total = np.full(s.shape, -mass[~live].sum(), complex)
         pairs = np.flatnonzero(live)
         for part in np.split(pairs, range(500, pairs.size, 500)):  # Small enough for the cache.
@@ -133,7 +133,7 @@ class _Discriminant:
 
     def _damping(self, x: float) -> float:
         """A c near the saddle point, where the integrand is least at t = 0."""
-        variance = 2 * self._kappa * np.exp(self._log_mass) @ self._spread[self._row]
+        variance = 2 * self._kappa * self._mass @ self._spread[self._row]
         largest = 2 * self._spread[self._row].max()
         c = 0.1 / (math.sqrt(max(variance, largest)) + abs(x))
         height = math.inf

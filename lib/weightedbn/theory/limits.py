@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import ndtr
 
 from .._checks import MAX_BLOCK_SIZE, Array, Weight, class_probabilities, count, positive
-from ._mixture import score_rule
+from ._mixture import ScoreRule, score_rule
 from .prior import Prior, require_prior
 from .weights import unit_weight
 
@@ -70,11 +70,14 @@ def best_threshold(prior: Prior, m: int) -> HardThreshold:
     noise = tail + (u * mass)[::-1].cumsum()[::-1]
     best = int(np.argmax(signal / np.sqrt(noise + 1e-300)))
 
-    def loss(threshold: float) -> float:
-        kept = score_rule(HardThreshold(threshold), prior, m)
+    def loss(kept: ScoreRule) -> float:
         return -kept.signal / math.sqrt(kept.noise + 1e-300)
 
     # The running sums locate the best cut-off to within a few nodes.
     low, high = u[max(best - 3, 0)], u[min(best + 3, u.size - 1)]
-    found = minimize_scalar(loss, bounds=(low, high), options={"xatol": (high - low) / 300})
-    return HardThreshold(float(found.x) if found.fun < loss(0) * (1 + 1e-9) else 0.0)
+    found = minimize_scalar(
+        lambda cut: loss(score_rule(HardThreshold(cut), prior, m)),
+        bounds=(low, high),
+        options={"xatol": (high - low) / 300},
+    )
+    return HardThreshold(float(found.x) if found.fun < loss(everything) * (1 + 1e-9) else 0.0)
