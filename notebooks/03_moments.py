@@ -123,7 +123,7 @@ page.figure(
     fig,
     "convergence",
     """Simulated moments, with two standard errors, as a share of their limits under $H$ itself.
-    A gap that is absent from the table arises because finitely many quantiles miss part of $H$.""",
+    A gap is finite-$n$ bias, or the part of $H$ that finitely many quantiles miss.""",
 )
 
 # %%

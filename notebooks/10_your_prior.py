@@ -131,7 +131,7 @@ J = np.array([2 * H.sample(kappa, rng).sum() / n for _ in range(min(2000, 1 + 10
 cut, spread = np.log(class_prior[1] / class_prior[0]), np.sqrt(J + 1e-300)
 floor = np.mean(class_prior @ stats.norm.sf((J / 2 + [[-cut], [cut]]) / spread))
 target = target_error or max((floor + exact[2]) / 2, 0.001)
-most = int(min(1e9, n * max(4, 2e4 / max(H.quantile(1 - 1e-4), 1e-9))))
+most = design.largest_size(H, n)
 
 
 @cache

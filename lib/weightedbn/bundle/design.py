@@ -30,6 +30,15 @@ def ladder(rho: float, largest: int) -> list[tuple[int, int]]:
     return [(n, blocks_for(rho, n)) for n in sizes]
 
 
+def largest_size(prior: Prior, n: int) -> int:
+    """The largest sample size worth trying: there, the strongest blocks are all but certain.
+
+    A strong atom counts however rare it is, since scaling it further would leave a prior's range.
+    """
+    strongest = max(float(prior.quantile(1 - 1e-4)), prior._bulk, 1e-9)
+    return int(min(1e9, n * max(4, 2e4 / strongest)))
+
+
 def replicates_for(kappa: int, effort: float) -> int:
     """How many replicates fit `effort` million blocks in all: at least 100."""
     return max(100, round(effort * min(1e6 / kappa, 100_000)))
