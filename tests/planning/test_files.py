@@ -138,12 +138,12 @@ def test_a_users_text_stays_text():
     ],
 )
 def test_files_of_version_1_0_keep_their_meaning(name, risks):
-    plan = Plan.from_parameters(**read_parameters(Path(__file__).parent / "released" / name))
+    plan = Plan.from_parameters(**read_parameters(Path("tests/released/1.0", name)))
     assert [plan.risk(plan.samples, rule) for rule in ("unit", "optimal")] == pytest.approx(risks)
 
 
 def test_a_saved_prior_opens_whole():
-    spec = json.loads((Path(__file__).parent / "released/saved_prior.json").read_text())["prior"]
+    spec = json.loads(Path("tests/released/1.0/saved_prior.json").read_text())["prior"]
     assert wbn.Prior.from_spec(spec).to_spec() == spec
 
 

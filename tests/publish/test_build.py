@@ -65,7 +65,7 @@ def test_deleted_outputs_and_library_edits_rerun_and_a_broken_page_loses_nothing
 def test_ordinary_outputs_and_released_notebooks_reach_both_formats(project):
     source = project.write("02_b", more=ORDINARY)
     source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
-    shutil.copy("tests/released/01_separation_score.py", project / "notebooks")
+    shutil.copy("tests/released/1.0/01_separation_score.py", project / "notebooks")
     # The PDF's text is compressed, so this keeps what was set.
     render = project / "lib/weightedbn/publish/render.py"
     keep = '    shutil.copy(single / "report.typ", "set.typ")\n    try:\n'

@@ -49,7 +49,7 @@ def test_a_changed_figure_is_named_and_replaced(tmp_path, change, message):
 
 
 def test_released_claims_open_and_a_changed_verdict_comes_first():
-    released = Path("tests/released/claims.json").read_bytes()
+    released = Path("tests/released/1.0/claims.json").read_bytes()
     claims = json.loads(released)
     claims[0]["measured"] += 1
     claims[-1]["verdict"] = "inconclusive"
