@@ -17,6 +17,7 @@ dependencies:
   - pandas
   - papermill
   - ruamel.yaml>=0.19
+  - sympy
   - furo
   - myst-nb
   - sphinx

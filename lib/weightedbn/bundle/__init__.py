@@ -5,7 +5,7 @@ It needs the `report` extra. `page` and `style` serve notebooks written for vers
 
 from .claims import Control, Verdict, check, refute
 from .markup import describe, literal
-from .outputs import Figures, say
+from .outputs import Figures, say, table
 from .tolerances import SIGMAS
 
 __all__ = [
@@ -18,4 +18,5 @@ __all__ = [
     "literal",
     "refute",
     "say",
+    "table",
 ]

@@ -1,4 +1,4 @@
-"""Computed prose and captioned figures.
+"""Computed prose, and captioned figures and tables.
 
 What the report needs travels in the outputs' metadata, so an executed notebook is its only record.
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
@@ -27,6 +28,20 @@ def say(text: str, **facts: str) -> None:
     The risk is **17.5%**.
     """
     show_markdown(cleandoc(text), facts=facts)
+
+
+def table(frame: pd.DataFrame, caption: str) -> None:
+    """Show `frame` below its `caption`, which is Markdown. The report numbers it.
+
+    Examples
+    --------
+    >>> table(pd.DataFrame({"risk": [0.18]}, index=["unit"]), "The limiting risk.")
+    The limiting risk.
+          risk
+    unit  0.18
+    """
+    show_markdown(" ".join(caption.split()), table=True)
+    display(frame)
 
 
 class Figures:
