@@ -14,6 +14,7 @@ from unittest import mock
 
 import jupytext
 import matplotlib.pyplot as plt
+import pytest
 
 from weightedbn.bundle import Figures, claims
 
@@ -115,6 +116,22 @@ def claims_of(source, **parameters):
 
 def unexpected(records):
     return {r["id"]: r["verdict"] for r in records if r["verdict"] != r["expected"]}
+
+
+def failures(judge):
+    """A notebook's unexpected verdicts, or the cases of `file::test` whose assertion fails."""
+    if "::" not in judge:
+        return list(unexpected(claims_of(judge)))
+    failed = []
+
+    class Watcher:
+        def pytest_runtest_makereport(self, item, call):
+            if call.excinfo and call.excinfo.errisinstance((AssertionError, pytest.fail.Exception)):
+                failed.append(item.name)
+
+    if pytest.main(["-q", judge], plugins=[Watcher()]) and not failed:
+        raise RuntimeError("the test stopped before any assertion failed")
+    return failed
 
 
 def claim_link(source, id):

@@ -1,9 +1,9 @@
-"""`make mutants`: plant one error at a time in the library, and run a notebook on it.
+"""`make mutants`: plant one error at a time in the library, and see whether it is noticed.
 
-Each table in `mutants/*.toml` names an error and the `notebook` that must notice it. The error is
-either `patch`, Python that wraps a public name of `wbn`, or `old` and `new`, code to replace
-wherever in the library it stands and however it is laid out. Arguments choose some of the files,
-or the errors whose names hold a given text, and then no page is written.
+Each table in `mutants/*.toml` names an error, and the `notebook` or the `test` that must notice it.
+The error is either `patch`, Python that wraps a public name of `wbn`, or `old` and `new`, code to
+replace wherever in the library it stands and however it is laid out. Arguments choose some of the
+files, or the errors whose names hold a given text, and then no page is written.
 """
 
 import json
@@ -31,18 +31,18 @@ RUN = """
 import json, sys
 import numpy as np
 import weightedbn as wbn
-from tests.robustness.harness import claims_of, unexpected
+from tests.robustness.harness import failures
 exec(sys.argv[2])
-print(json.dumps(list(unexpected(claims_of(sys.argv[1])))))
+print(json.dumps(failures(sys.argv[1])))
 """
 PAGE = """# Can the checks fail?
 
 `make mutants` plants plausible mathematical errors in a temporary copy of the library, one at a
-time, and runs a notebook on each. An error counts as caught only if one of the notebook's claims
-gets an unexpected verdict; all pass without the error. A crash does not count, and no
+time, and runs a notebook or a test on each. An error counts as caught only if a claim gets an
+unexpected verdict or an assertion fails; all pass without the error. A crash does not count, and no
 stored output is consulted. The errors are listed in `tests/robustness/mutants/`.
 
-The claims caught {caught} of {total}.
+The claims and tests caught {caught} of {total}.
 
 {table}
 """
@@ -57,33 +57,38 @@ def planted(library, old, new):
     return places[0], pattern.sub(lambda _: new.strip(), texts[places[0]])
 
 
-def source_of(notebook):
-    (source,) = Path("notebooks").glob(f"{notebook}_*.py")
-    return source
+def judge_of(mutant):
+    """The notebook's source, or the test's name for pytest."""
+    if "test" in mutant:
+        return mutant["test"]
+    (source,) = Path("notebooks").glob(f"{mutant['notebook']}_*.py")
+    return str(source)
 
 
-def failing_claims(notebook, old="", new="", patch="", area=""):
+def failing(judge, old="", new="", patch="", **_):
     with TemporaryDirectory() as copy:
         shutil.copytree("lib/weightedbn", Path(copy, "weightedbn"))
         if old:
             file, text = planted(copy, old, new)
             file.write_text(text, encoding="utf-8")
         run = subprocess.run(
-            [sys.executable, "-c", RUN, source_of(notebook), patch],
+            [sys.executable, "-c", RUN, judge, patch],
             env=os.environ | {"PYTHONPATH": copy},
             capture_output=True,
             text=True,
         )
     if run.returncode:
-        print(f"notebook {notebook} crashed: {run.stderr.splitlines()[-1]}", flush=True)
+        print(f"{judge} crashed: {run.stderr.splitlines()[-1]}", flush=True)
         return None
     return json.loads(run.stdout.splitlines()[-1])
 
 
-def evidence(notebook, ids):
+def evidence(judge, ids):
     if not ids:
         return "**not caught**"
-    link = claim_link(source_of(notebook), ids[0])
+    if "::" in judge:
+        return f"`{judge.partition('::')[2]}`"
+    link = claim_link(Path(judge), ids[0])
     return link + (f" and {len(ids) - 1} more" if ids[1:] else "")
 
 
@@ -94,14 +99,14 @@ def main(wanted):
         if not wanted or any(word == mutant["area"] or word in name for word in wanted)
     }
     parallel = Parallel(1 if wanted else 2, prefer="threads", return_as="generator")
-    notebooks = [] if wanted else sorted({mutant["notebook"] for mutant in chosen.values()})
-    if any(found != [] for found in parallel(map(delayed(failing_claims), notebooks))):
-        sys.exit("a notebook fails without any planted error")
+    judges = [] if wanted else sorted(set(map(judge_of, chosen.values())))
+    if any(found != [] for found in parallel(map(delayed(failing), judges))):
+        sys.exit("a notebook or a test fails without any planted error")
     rows, caught = [], 0
-    results = parallel(delayed(failing_claims)(**mutant) for mutant in chosen.values())
+    results = parallel(delayed(failing)(judge_of(mutant), **mutant) for mutant in chosen.values())
     for (name, mutant), found in zip(chosen.items(), results, strict=True):
         caught += bool(found)
-        rows.append([name, evidence(mutant["notebook"], found)])
+        rows.append([name, evidence(judge_of(mutant), found)])
         print(f"{name}: {found or 'NOT CAUGHT'}", flush=True)
     if not wanted:
         table = markdown_table(["Planted error", "Caught by"], rows)
