@@ -26,9 +26,8 @@ _PUBLIC_NAMES = {
         "optimal_weight",
         "unit_weight",
     ],
-    "simulation": [
+    "families": [
         "DiscreteNetwork",
-        "Estimate",
         "Exponential",
         "Family",
         "Gamma",
@@ -36,10 +35,8 @@ _PUBLIC_NAMES = {
         "GaussianNetwork",
         "Normal",
         "Poisson",
-        "Simulation",
-        "simulate",
-        "simulate_scores",
     ],
+    "simulation": ["Estimate", "Simulation", "simulate", "simulate_scores"],
     "learning": ["WeightedBlockClassifier", "WeightedBlockClassifierCV", "estimate_prior"],
     "planning": ["Pilot", "Study"],
     "embedded": [

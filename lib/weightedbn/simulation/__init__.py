@@ -1,9 +1,15 @@
 """Measurements: the classifier fitted at finite n. Nothing here knows the theory."""
 
-from .base import Family
-from .discrete_network import DiscreteNetwork
-from .families import Exponential, Gamma, GaussianMean, Normal, Poisson
-from .gaussian_network import GaussianNetwork
+from ..families import (
+    DiscreteNetwork,
+    Exponential,
+    Family,
+    Gamma,
+    GaussianMean,
+    GaussianNetwork,
+    Normal,
+    Poisson,
+)
 from .replicates import simulate, simulate_scores
 from .results import Estimate, Simulation
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from .._checks import Array
-from .base import Family, dot, effective_size, unrepeated
+from ..families.base import Family, dot, effective_size, unrepeated
 
 Weigh = Callable[[Array], Array]  # Scores (replicate, block) → weights (weight, replicate, block).
 

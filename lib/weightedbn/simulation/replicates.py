@@ -24,12 +24,10 @@ from .._checks import (
     require_pointwise,
     weigh,
 )
+from ..families import DiscreteNetwork, Family, GaussianMean, GaussianNetwork
+from ..families.base import KINDS, Sizes
+from ..families.consistency import require_consistent
 from ._blocks import Design, Discriminant, any_family, fit_blocks, gaussian_means, true_parameters
-from ._consistency import require_consistent
-from .base import Family, Sizes
-from .discrete_network import DiscreteNetwork
-from .families import GaussianMean
-from .gaussian_network import GaussianNetwork
 from .results import Outcomes, Simulation
 
 _BATCH_CELLS = 2**17  # Numbers in each array of a batch: a megabyte, which stays in the cache.
@@ -184,7 +182,7 @@ def _checked_design(
     if not isinstance(family, Family):
         raise TypeError(f"family must be a Family such as GaussianMean(3), not {family!r}")
     sizes = class_sizes(n, least=2)
-    if not type(family).__module__.startswith(f"{__package__}."):  # Our own are tested.
+    if type(family) not in KINDS.values():  # Our own are tested.
         require_consistent(family, min(sizes))
     if fitted_edges is None:
         return Design(family, model=family, sizes=sizes)

@@ -14,7 +14,7 @@ _MAX_GAUSSIAN_SIZE = 5000  # Its three m × m matrices then take 600 MB.
 _NEWTON_STEPS = 2  # From Minka's start, these bring a gamma shape to within 1e-9.
 
 
-class GaussianMean(Family):
+class GaussianMean(Family, kind="gaussian"):
     """N(θ, Σ) with Σ known. T = x.
 
     Parameters
@@ -68,7 +68,7 @@ class GaussianMean(Family):
         return {"m": self.m, "covariance": None if is_default else self._covariance}
 
 
-class Exponential(Family):
+class Exponential(Family, kind="exponential"):
     """The exponential law with rate θ, around rate 1. T = x.
 
     Examples
@@ -98,7 +98,7 @@ class Exponential(Family):
         return rng.standard_gamma(n, theta.shape) / (n * theta)
 
 
-class Poisson(Family):
+class Poisson(Family, kind="poisson"):
     """The Poisson law with mean θ. T = x.
 
     Parameters
@@ -134,7 +134,7 @@ class Poisson(Family):
         return {"mean": self.centre[0].item()}
 
 
-class Gamma(Family):
+class Gamma(Family, kind="gamma"):
     """The gamma law with θ = (shape, rate). T = (ln x, x).
 
     Every observation must be drawn, so a simulation takes time in proportion to n.
@@ -182,7 +182,7 @@ class Gamma(Family):
         return {"shape": self.centre[0].item()}
 
 
-class Normal(Family):
+class Normal(Family, kind="normal"):
     """N(μ, σ²) for a scalar x, with θ = (μ, σ²) around (0, 1). T = (x, x²).
 
     Examples

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import weightedbn as wbn
-from weightedbn.simulation._consistency import require_consistent
+from weightedbn.families.consistency import require_consistent
 
 UNIT = {"unit": wbn.unit_weight}
 

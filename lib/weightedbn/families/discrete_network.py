@@ -22,7 +22,7 @@ _PSEUDO_COUNT = 0.5  # It removes the leading bias of an estimated log-odds.
 _NODE_SHIFT = 0.5  # Against ±1 for an edge, so that the two cannot cancel in a binary table.
 
 
-class DiscreteNetwork(Family):
+class DiscreteNetwork(Family, kind="discrete_network"):
     """A Bayesian network of discrete nodes, with a table of probabilities for each.
 
     θ holds, for each node and each setting of its parents, the log-odds of the later states

@@ -1,36 +1,25 @@
 """Families written as plain mappings. Nothing in one is evaluated."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .._mappings import known_keys, nearest, number
-from .base import Family
-from .discrete_network import DiscreteNetwork
-from .families import Exponential, Gamma, GaussianMean, Normal, Poisson
-from .gaussian_network import GaussianNetwork
 
-_KINDS: dict[str, type[Family]] = {
-    "gaussian": GaussianMean,
-    "exponential": Exponential,
-    "poisson": Poisson,
-    "gamma": Gamma,
-    "normal": Normal,
-    "discrete_network": DiscreteNetwork,
-    "gaussian_network": GaussianNetwork,
-}
+Built = TypeVar("Built")
+
 _HOLD_NAMES = {"nodes", "edges", "differ_in"}  # Every other key holds numbers.
 _MAX_ENTRIES = 1_100_000  # A covariance matrix of 1,000 × 1,000 fits.
 _MAX_DEPTH = 16  # Deeper than the largest table.
 
 
-def build(spec: Any) -> Family:
+def build(spec: Any, kinds: Mapping[str, Callable[..., Built]]) -> Built:
     """The family that `spec` describes. Errors start with the path to the key at fault."""
-    kind = _kind(spec)
-    arguments = inspect.signature(_KINDS[kind]).parameters
+    kind = _kind(spec, kinds)
+    arguments = inspect.signature(kinds[kind]).parameters
     fields = known_keys(spec, ["kind", *arguments], "family")
     del fields["kind"]
     for key, argument in arguments.items():
@@ -41,20 +30,20 @@ def build(spec: Any) -> Family:
     if isinstance(fields.get("covariance"), list):
         fields.setdefault("m", len(fields["covariance"]))
     try:
-        return _KINDS[kind](**fields)
+        return kinds[kind](**fields)
     except ValueError as error:
         raise ValueError(f"family (kind: {kind}): {error}") from None
 
 
-def _kind(spec: Any) -> str:
+def _kind(spec: Any, kinds: Collection[str]) -> str:
     if not isinstance(spec, Mapping):
         raise ValueError("family: expected a mapping such as {kind: poisson, mean: 5}")
     given = [value for key, value in spec.items() if str(key).lower() == "kind"]
     if not given or not isinstance(given[0], str):
-        raise ValueError(f"family: the key 'kind' must be one of {', '.join(_KINDS)}")
+        raise ValueError(f"family: the key 'kind' must be one of {', '.join(kinds)}")
     kind = given[0].strip().lower()
-    if kind not in _KINDS:
-        advice = nearest(kind, _KINDS) or f"; the kinds are {', '.join(_KINDS)}"
+    if kind not in kinds:
+        advice = nearest(kind, kinds) or f"; the kinds are {', '.join(kinds)}"
         raise ValueError(f"family.kind: unknown kind {given[0]!r:.60}{advice}")
     return kind
 

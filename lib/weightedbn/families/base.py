@@ -10,8 +10,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from .._checks import Array, class_sizes, non_negative
+from ._spec import build
 
 Sizes = int | tuple[int, int]
+
+KINDS: dict[str, type["Family"]] = {}  # Each of our families enters itself, by its `kind`.
 
 _DISTANCES = (1e-30, 1e30)  # The edge of a family is sought between these squared distances,
 _BISECTIONS = 50  # and this many halvings of their ratio find it to 13 digits.
@@ -38,6 +41,11 @@ class Family(ABC):
 
     centre: Array
 
+    def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if kind:
+            KINDS[kind] = cls
+
     @staticmethod
     def from_spec(spec: Mapping[str, Any]) -> "Family":
         """The family that a plain mapping describes.
@@ -53,9 +61,7 @@ class Family(ABC):
         >>> Family.from_spec({"kind": "gaussian_network", "nodes": ["A", "B"]})
         GaussianNetwork(nodes=['A', 'B'], edges=[])
         """
-        from ._spec import build  # Here, because every kind is a subclass.
-
-        return build(spec)
+        return build(spec, KINDS)
 
     @property
     def m(self) -> int:
@@ -196,9 +202,9 @@ class Family(ABC):
             return all(np.isfinite(part).all() for theta in pair for part in self.natural(theta))
 
 
-def effective_size(n: Sizes) -> float:
+def effective_size(samples: Sizes) -> float:
     """h = n₁n₂/(n₁ + n₂), the factor that turns a distance into a score. It is n/2 if n₁ = n₂."""
-    n1, n2 = class_sizes(n)
+    n1, n2 = class_sizes(samples)
     return n1 * n2 / (n1 + n2)
 
 

@@ -26,7 +26,7 @@ class _Regression(NamedTuple):
     log_variance: int
 
 
-class GaussianNetwork(Family):
+class GaussianNetwork(Family, kind="gaussian_network"):
     """A Bayesian network in which each node is a linear regression on its parents.
 
     θ holds, for each node, its intercept, its slopes and the log of its residual variance. With
