@@ -1,6 +1,7 @@
 """A study's errors by simulation: with H known, and with H and the variances learned."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +9,16 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from .._checks import Array, Weight, class_sizes, positive
-from ..simulation import Estimate, GaussianMean, simulate
+from ..simulation import Estimate, GaussianMean, Simulation, simulate
+from ..theory import Prior
 from .search import Samples
 from .study import RULES, Study, class_shares, effective_size
 
 _BLOCKS_IN_ALL = 1e6  # in a simulation with H known, at an effort of 1
 _KNOWN_REPLICATES = (100, 20_000)  # the fewest, and the most at an effort of 1
 _MAX_BLOCKS_HELD = 1e7  # which overrides the fewest
+_FIVE_SIGMAS = special.ndtr(-5)  # the chance that a claim's tolerance is exceeded
+_DOUBTED_CHANCE = 0.05**2  # gives twice the rule of three
 
 _MAX_CELLS = 10**8  # in one simulated table, counting a block's covariance too
 _CELLS_IN_ALL = 1.2e7  # about half a second
@@ -36,6 +40,31 @@ class LinearRule(NamedTuple):
         return float(shares @ special.ndtr(-margins / spread))
 
 
+def simulate_gaussian(
+    weights: Mapping[str, Weight],
+    prior: Prior,
+    *,
+    m: int,
+    kappa: int,
+    replicates: int,
+    seed: int | np.random.Generator,
+    **design: Any,
+) -> Simulation:
+    """`simulate` for Gaussian blocks whose strengths are drawn afresh in each replicate."""
+    rng = np.random.default_rng(seed)
+    strengths = prior.sample((replicates, kappa), rng)
+    family = GaussianMean(m)
+    return simulate(weights, strengths, family=family, replicates=replicates, seed=rng, **design)
+
+
+def unseen(draws: Any, chance: float = _FIVE_SIGMAS) -> Any:
+    """The probability of an event that `draws` draws all miss with probability `chance`.
+
+    Such an event escapes the standard error. A `chance` of 0.05 gives the rule of three.
+    """
+    return -math.log(chance) / draws
+
+
 def known_risk(
     study: Study,
     samples: Samples,
@@ -48,17 +77,17 @@ def known_risk(
     """One rule's `exact` risk, and the `simulated` one with its `se` and number of `draws`."""
     sizes = class_sizes(samples)
     shares = class_shares(sizes, class_prior)
-    rng = np.random.default_rng(seed)
     fewest, most = _KNOWN_REPLICATES
     wanted = max(fewest, positive("effort", effort) * min(_BLOCKS_IN_ALL / study.features, most))
     replicates = max(2, round(min(wanted, _MAX_BLOCKS_HELD / study.features)))
-    run = simulate(
+    run = simulate_gaussian(
         {rule: study.weight(sizes, rule)},
-        study.prior(sizes).sample((replicates, study.features), rng),
-        family=GaussianMean(study.m),
+        study.prior(sizes),
+        m=study.m,
         n=sizes,
+        kappa=study.features,
         replicates=replicates,
-        seed=rng,
+        seed=seed,
         class_prior=shares,
         centre=RULES[rule],
     )
@@ -71,13 +100,9 @@ def known_risk(
 
 
 def rarity_doubt(predicted: Any, measured: Any, tolerance: Any, draws: Any) -> str:
-    """The `doubt` for a check of risks, if rare draws could explain what the tolerance cannot.
-
-    Cases too rare to have been drawn escape the standard error. They can move a risk by about
-    3 / draws (the rule of three), and twice that is allowed, but not by more than all of it.
-    """
-    unseen = np.minimum(6 / draws, predicted)
-    explained = np.all(abs(measured - predicted) <= tolerance + unseen)
+    """The `doubt` for a check of risks, if rare draws could explain what the tolerance cannot."""
+    rare = np.minimum(unseen(draws, _DOUBTED_CHANCE), predicted)
+    explained = np.all(abs(measured - predicted) <= tolerance + rare)
     return "Draws too rare to occur in this run can move the risk that far." if explained else ""
 
 
