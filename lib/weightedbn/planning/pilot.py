@@ -11,7 +11,7 @@ from .confidence import EffectLikelihood
 from .search import Samples, class_ratio, in_ratio, least_size, target_error
 from .study import Study, class_shares, effective_size
 from .summary import summarise
-from .validation import Correlation, CrossValidation, learning_curve
+from .validation import Correlation, CrossValidation, Forecast, learning_curve
 
 MAX_FEATURES = 10_000_000
 _LEAST_SAMPLES = 3  # in a class
@@ -182,6 +182,18 @@ class Pilot:
 
         smaller = least_size(bound, target, floor=floor, start=min(self.samples), most=most)
         return None if smaller is None else in_ratio(smaller, ratio)
+
+    def within_reach(self, samples: Samples) -> tuple[int, int]:
+        """`samples`, scaled down if need be to the largest size that `forecast` accepts."""
+        first, second = class_sizes(samples)
+        share = min(1, 3 * self._h / effective_size(samples))
+        return int(share * first), int(share * second)
+
+    def forecast(self, samples: Samples, *, class_prior: ArrayLike | None = None) -> Forecast:
+        """The cross-validated error, with its limits."""
+        shares = class_shares(class_sizes(samples), class_prior)
+        point = self.learning_curve[-1]
+        return Forecast(point.risk(shares), *point.limits(shares, self.confidence))
 
     def __repr__(self) -> str:
         finding = "signal" if self.has_signal else "no signal"

@@ -22,6 +22,14 @@ class Correlation(NamedTuple):
     se: float
 
 
+class Forecast(NamedTuple):
+    """An error to expect, and its limits."""
+
+    value: float
+    lower: float
+    upper: float
+
+
 @dataclass(frozen=True)
 class CrossValidation:
     """The held-out log-likelihood ratios of `WeightedBlockClassifier`, at one training size."""
