@@ -1,13 +1,56 @@
-"""Reading the keys and numbers of a specification. Errors start with the path to the fault."""
+"""One way to read a specification: of a prior, of effects or of a family.
+
+A specification is a mapping whose key `kind` says which other keys it takes. Nothing in one is
+evaluated, and errors start with the path to the fault.
+"""
 
 import difflib
 import math
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 _MAX_ENTRIES = 1_000_000
+
+
+class Keys(NamedTuple):
+    """The keys that one kind takes, beside `kind`."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+
+
+def read_spec(
+    spec: Any, kinds: Mapping[str, Keys], where: str, choices: str = ""
+) -> tuple[str, dict[str, Any]]:
+    """The kind of `spec`, and its other entries. `choices` names the kinds, if they are many."""
+    choices = choices or f"one of {', '.join(kinds)}"
+    entries = spec.items() if isinstance(spec, Mapping) else ()
+    given = [value for key, value in entries if str(key).lower() == "kind"]
+    if not given or not isinstance(given[0], str):
+        raise ValueError(f"{where}: expected a mapping whose key 'kind' is {choices}")
+    kind = given[0].strip().lower()
+    if kind not in kinds:
+        raise ValueError(f"{where}.kind: {given[0]!r:.60} is not {choices}{nearest(kind, kinds)}")
+    required, optional = kinds[kind]
+    fields = known_keys(spec, ["kind", *required, *optional], where)
+    if missing := [key for key in required if key not in fields]:
+        raise ValueError(f"{where}: kind {kind} needs the key {missing[0]!r}")
+    del fields["kind"]
+    return kind, fields
+
+
+@contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Turn bad input into a ValueError of one line that starts with `where`."""
+    try:
+        yield
+    except (OSError, ValueError, ArithmeticError) as error:
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        raise ValueError(f"{where}: {cause}") from None
 
 
 def known_keys(mapping: Any, names: Collection[str], where: str) -> dict[str, Any]:
@@ -40,6 +83,13 @@ def number(value: Any, where: str) -> float:
 def numbers(values: Any, where: str) -> list[float]:
     """`values` as a list of floats."""
     return [number(value, f"{where}[{i}]") for i, value in enumerate(listed(values, where))]
+
+
+def text(value: Any, where: str) -> str:
+    """`value` as the name of a file or a column."""
+    if isinstance(value, bool) or not isinstance(value, str | int | Path) or not str(value).strip():
+        raise ValueError(f"{where}: expected a name, found {value!r:.40}; put it in quotes")
+    return str(value)
 
 
 def listed(values: Any, where: str) -> Any:

@@ -74,7 +74,6 @@ def test_files_as_people_save_them(tmp_path, content):
         (STUDY + "target_error: 10%", "target_error: expected a number"),
         (STUDY.replace("features: 500", ""), "'features' is required"),
         (STUDY.replace("0.02", "2"), "useful must be a probability"),
-        (STUDY.replace("point, d", "cauchy, scale"), "finite variance"),
         (STUDY.replace("point, d: 0.8", "norm, scale: -1"), "outside their allowed range"),
         (STUDY.replace("point", "normal"), "did you mean 'norm'"),
         (STUDY.replace("d: 0.8", "gamma2: 3"), "unknown key 'gamma2'"),

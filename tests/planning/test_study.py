@@ -94,7 +94,7 @@ def test_learning_costs_something_and_less_with_more_samples():
         (lambda: wbn.Study(0, 0.5), "features"),
         (lambda: wbn.Study(10, "large"), "Cohen's d"),
         (lambda: wbn.Study(10, np.nan), "Cohen's d"),
-        (lambda: wbn.Study(10, stats.cauchy()), "finite variance"),
+        (lambda: wbn.Study(10, stats.norm(0, 500)), "at most 100"),
         (lambda: wbn.Study(10, stats.gamma), "parameters"),
         (lambda: wbn.Study(10, {0.5: 0.3}), "sum to 1"),
         (lambda: GENES.risk(20, "best"), "rule must be"),

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 from weightedbn import Prior, optimal_weight
-from weightedbn.theory.prior import law_of_square
 
 SLAB = Prior.mixture([Prior.point(0), Prior.from_scipy(stats.gamma(2, 1, 4))], [0.9, 0.1])
 PRIORS = [
@@ -37,6 +36,10 @@ def test_draws_quantiles_and_scaling_agree_with_the_distribution_function(prior)
     np.testing.assert_allclose((draws[..., None] <= x).mean((0, 1)), prior.cdf(x), atol=5 / 400)
     np.testing.assert_allclose(prior.scaled(4).cdf(4 * x), prior.cdf(x))
     assert prior.scaled(4).mean == pytest.approx(4 * prior.mean)
+
+
+def law_of_square(law):
+    return Prior.from_effects(law, n=2)
 
 
 def test_a_mixtures_mean():
@@ -72,7 +75,6 @@ def test_a_law_without_a_name_works_but_cannot_be_saved():
         (lambda: Prior.from_scipy(stats.Uniform), "with its parameters"),
         (lambda: Prior.from_scipy(stats.lognorm(1e-13)), "point prior"),
         (lambda: Prior.from_scipy(stats.lognorm(14, scale=1e-8)), "mean lies beyond"),
-        (lambda: law_of_square(stats.t(2)), "infinite mean"),
         (lambda: SLAB.scaled(0), "factor"),
         (lambda: SLAB.scaled(1e9), "at most"),
     ],

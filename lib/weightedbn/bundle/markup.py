@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from ..theory import Prior
@@ -27,7 +28,7 @@ def literal(text: object) -> str:
 
 
 def describe(prior: Prior) -> str:
-    """Any prior in words, as Markdown.
+    """Any prior in words, as Markdown, with its doubts.
 
     Examples
     --------
@@ -35,24 +36,36 @@ def describe(prior: Prior) -> str:
     'a point mass at 1.8'
     """
     try:
-        return describe_prior(prior.to_spec())
+        words = describe_prior(prior.to_spec())
     except ValueError:  # It has no specification.
-        return f"a law of mean {prior.mean:.4g} and median {prior.quantile(0.5):.4g}"
+        words = f"a law of mean {prior.mean:.4g} and median {prior.quantile(0.5):.4g}"
+    return words + "".join(f" (**Warning:** {doubt})" for doubt in prior.doubts)
 
 
 def describe_prior(spec: dict[str, Any]) -> str:
-    """A prior's specification in words."""
-    kind, pieces = spec["kind"], spec.get("parts") or spec.get("atoms") or []
+    """The specification of a prior, or of effects, in a line of Markdown."""
+    fields = dict(spec)
+    kind, useful = fields.pop("kind"), fields.pop("useful", 1)
+    if kind == "effects":
+        law = spec["law"] | {"useful": useful * spec["law"].get("useful", 1)}
+        return f"the law at $n$ = {spec['n']:g} of effects that follow {describe_prior(law)}"
+    if useful != 1:
+        law = describe_prior(spec | {"useful": 1})
+        return f"{law} in a share {useful:g} of the blocks (the rest have no effect)"
     if kind == "point":
-        return f"a point mass at {spec['gamma2']:g}"
+        return f"a point mass at {spec.get('gamma2', spec.get('d')):g}"
+    if kind == "draws":
+        return (
+            f"the draws in column {literal(spec['column'])} of {literal(Path(spec['file']).name)}"
+        )
+    if "probs" not in spec:
+        return f"`{kind}({', '.join(f'{key}={value:g}' for key, value in fields.items())})`"
+    pieces = spec.get("parts") or spec.get("atoms") or spec["d"]
     if len(pieces) > _MOST_PARTS_LISTED:
         return f"a {kind} law of {len(pieces):,} parts"
-    if pieces:
-        words = [describe_prior(p) if kind == "mixture" else f"{p:g}" for p in pieces]
-        shares = [f"{w} with probability {p:g}" for w, p in zip(words, spec["probs"], strict=True)]
-        return f"a {kind} law ({'; '.join(shares)})"
-    given = ", ".join(f"{key}={value:g}" for key, value in spec.items() if key != "kind")
-    return f"`{kind}({given})`"
+    words = [describe_prior(piece) if kind == "mixture" else f"{piece:g}" for piece in pieces]
+    shares = [f"{w} with probability {p:g}" for w, p in zip(words, spec["probs"], strict=True)]
+    return f"a {kind} law ({'; '.join(shares)})"
 
 
 def _cell(value: object) -> str:

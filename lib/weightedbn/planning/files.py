@@ -1,27 +1,28 @@
 """Read a user's parameter file, and refuse it before any notebook starts if it is wrong."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._checks import class_probabilities
-from .._mappings import known_keys, number, numbers
-from ..simulation import Family
+from .._mappings import blaming, known_keys, number, numbers, text
+from ..families import Family
 from ..theory import Prior
 from .documents import load
-from .effects import checked_spec
 from .pilot import Pilot
-from .plan import DESIGN, load_study
+from .study import Study
 from .summary import summarise
 
-__all__ = ["DESIGN", "read_files", "read_parameters"]
+# What a `prior` file means where it is silent. No one target suits every prior.
+DESIGN: dict[str, Any] = {"m": 3, "rho": 2, "n": 100, "target_error": None}
 
 _MAX_FILES = 30  # on one page, whose figure has a curve for each
 
 # The keys that each kind of file takes, beside `_COMMON`.
 _KEYS = {
     "prior": ["m", "family", "rho", "n"],
-    "effects": ["features", "samples"],
+    "effects": ["features", "samples", "m"],
     "pilot": ["samples"],
 }
 _COMMON = ["class_prior", "target_error", "effort", "seed"]
@@ -43,19 +44,28 @@ _REAL = {
     "target_error": (1e-6, 0.499),
     "effort": (0.1, 100),
     "confidence": (0.6, 0.995),
+    "df": (0.1, math.inf),
 }
 
 
 def read_parameters(path: Path | str) -> dict[str, Any]:
     """A file's parameters as plain literals, with exactly one of `prior`, `effects` and `pilot`.
 
-    A `prior` file gives only what it states: `DESIGN` has the rest. A pilot's table is checked
-    too, and its path made absolute. Any mistake raises a ValueError of one line.
+    A `prior` file gives only what it states: `DESIGN` has the rest. A table that it names, under
+    a key `file`, is checked too, and its path made absolute. Any mistake raises a ValueError of
+    one line.
     """
-    try:
-        return _checked(load(Path(path)), Path(path).parent)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{path}: {_cause(error)}") from None
+    with blaming(path):
+        document = load(Path(path))
+        names = list(dict.fromkeys([*_KEYS, *sum(_KEYS.values(), []), *_COMMON]))
+        given = known_keys(document, names, "top level") if isinstance(document, dict) else {}
+        kind = _kind(given)
+        # The plain values come first, since a mistake in them is the quickest to find.
+        design = {key: _value(key, given[key]) for key in given if key not in (kind, "family")}
+        if "family" in given:
+            design |= _family(given["family"], design.get("m"))
+        read = {"prior": _prior_file, "effects": _effects_file, "pilot": _pilot_file}[kind]
+        return read(_plain(given[kind], Path(path).parent), design)
 
 
 def read_files(paths: Sequence[Path | str]) -> dict[str, dict[str, Any]]:
@@ -67,21 +77,15 @@ def read_files(paths: Sequence[Path | str]) -> dict[str, dict[str, Any]]:
     return {Path(path).name: read_parameters(path) for path in paths}
 
 
-def _cause(error: Exception) -> str:
-    return " ".join(str(getattr(error, "strerror", None) or error).split())
-
-
-def _checked(document: Any, folder: Path) -> dict[str, Any]:
-    names = list(dict.fromkeys([*_KEYS, *sum(_KEYS.values(), []), *_COMMON]))
-    given = known_keys(document, names, "top level") if isinstance(document, dict) else {}
-    kind = _kind(given)
-    # The plain values come first, since a mistake in them is the quickest to find.
-    design = {key: _value(key, given[key]) for key in given if key not in (kind, "family")}
-    if kind == "prior":
-        return _prior_file(given, design)
-    if kind == "effects":
-        return _effects_file(given["effects"], _UNSTATED | design)
-    return {"pilot": _pilot(given["pilot"], folder)} | _UNSTATED | design
+def size_of(prior: Mapping[str, Any], n: int | None) -> int | None:
+    """The samples per class, if `n` states them or an effect law within `prior` does."""
+    for part in prior.get("parts", []):
+        n = size_of(part, n)
+    if prior["kind"] != "effects":
+        return n
+    if n not in (None, prior["n"]):
+        raise ValueError(f"n: the prior states its effects at n = {prior['n']:g}, not {n}")
+    return _value("n", prior["n"], "prior.")
 
 
 def _kind(given: dict[str, Any]) -> str:
@@ -122,15 +126,16 @@ def _in_range(name: str, value: Any, where: str) -> float:
     return int(value) if name in _WHOLE else value
 
 
-def _prior_file(given: dict[str, Any], design: dict[str, Any]) -> dict[str, Any]:
+def _prior_file(spec: Any, design: dict[str, Any]) -> dict[str, Any]:
+    prior = Prior.from_spec(spec)
+    if prior.bulk > _MAX_STRENGTH:
+        raise ValueError(f"prior: atoms and 99% quantiles must be at most {_MAX_STRENGTH:g}")
+    if n := size_of(prior.to_spec(), design.get("n")):
+        design["n"] = n
     whole = DESIGN | design
     if whole["rho"] * whole["n"] > _MAX_BLOCKS:
         raise ValueError(f"rho × n, the number of blocks, must be at most {_MAX_BLOCKS:,}")
-    family = _family(given["family"], design.get("m")) if "family" in given else {}
-    prior = Prior.from_spec(given["prior"])
-    if prior.bulk > _MAX_STRENGTH:
-        raise ValueError(f"prior: atoms and 99% quantiles must be at most {_MAX_STRENGTH:g}")
-    return {"prior": prior.to_spec()} | design | family
+    return {"prior": prior.to_spec()} | design
 
 
 def _family(spec: Any, m: int | None) -> dict[str, Any]:
@@ -141,65 +146,54 @@ def _family(spec: Any, m: int | None) -> dict[str, Any]:
     return {"family": _plain(spec), "m": _value("m", size, "family: ")}
 
 
-def _plain(value: Any) -> Any:
-    """`value` as lists, mappings, text and numbers, which a notebook's cell can hold."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(part) for key, part in value.items()}
+def _plain(value: Any, folder: Path | None = None) -> Any:
+    """`value` as literals that a notebook's cell can hold, with each `file` found in `folder`."""
     if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    return value if value is None or isinstance(value, int | float) else str(value)
+        return [_plain(part, folder) for part in value]
+    if not isinstance(value, Mapping):
+        return value if value is None or isinstance(value, int | float) else str(value)
+    plain = {str(key): _plain(part, folder) for key, part in value.items()}
+    for key in plain:
+        if folder and key.lower() == "file":
+            plain[key] = str((folder / Path(text(plain[key], key)).expanduser()).resolve())
+    return plain
 
 
-def _effects_file(effects: Any, design: dict[str, Any]) -> dict[str, Any]:
+def _effects_file(spec: Any, design: dict[str, Any]) -> dict[str, Any]:
     if "features" not in design:
         raise ValueError("the key 'features' is required with 'effects', as in  features: 8000")
-    checked = {"effects": checked_spec(effects)} | design
-    try:
-        strongest = load_study(checked).prior(design["samples"] or DESIGN["n"]).bulk
-    except (ValueError, ArithmeticError) as error:
-        raise ValueError(f"effects: {error}") from None
-    if strongest > _MAX_STRENGTH:
-        raise ValueError(f"effects: d² n₁n₂/(n₁ + n₂) must be at most {_MAX_STRENGTH:g}")
-    return checked
+    design = _UNSTATED | {"m": 1} | design
+    study = Study.from_spec(spec, design["features"])
+    with blaming("effects"):
+        prior = study.prior(design["samples"] or DESIGN["n"])
+        if prior.bulk > _MAX_STRENGTH:
+            raise ValueError(f"d² n₁n₂/(n₁ + n₂) must be at most {_MAX_STRENGTH:g}")
+    return {"effects": prior.to_spec()["law"]} | design
 
 
-def _pilot(spec: Any, folder: Path) -> dict[str, Any]:
-    """The mapping `pilot`, once its table has been read."""
+def _pilot_file(spec: Any, design: dict[str, Any]) -> dict[str, Any]:
+    from .tables import read_samples, read_statistics  # Only a table needs pandas.
+
     example = "{file: pilot.csv, label: diagnosis} or {file: top.csv, t: t, samples: [20, 20]}"
-    names = ["file", "label", "ignore", "t", "samples", "confidence"]
-    given = known_keys(spec, names, "pilot") if isinstance(spec, dict) else {}
-    shapes = [{"file", "label"}, {"file", "label", "ignore"}, {"file", "t", "samples"}]
-    if set(given) - {"confidence"} not in shapes:
-        raise ValueError(f"pilot: expected {example}; found the keys {list(given)}")
-
-    pilot: dict[str, Any] = {}
-    for key, value in given.items():
+    names = ["file", "label", "ignore", "t", "samples", "df", "confidence"]
+    pilot = known_keys(spec, names, "pilot") if isinstance(spec, dict) else {}
+    optional = {"confidence", "df" if "t" in pilot else "ignore"}
+    if set(pilot) - optional not in [{"file", "label"}, {"file", "t", "samples"}]:
+        raise ValueError(f"pilot: expected {example}; found the keys {list(pilot)}")
+    for key, value in pilot.items():
         if key == "ignore":
-            pilot[key] = [_text(key, v) for v in (value if isinstance(value, list) else [value])]
-        elif key in ("samples", "confidence"):
-            pilot[key] = _value(key, value, "pilot.")
+            columns = value if isinstance(value, list) else [value]
+            pilot[key] = [text(column, "pilot.ignore") for column in columns]
+        elif key in ("file", "label", "t"):
+            pilot[key] = text(value, f"pilot.{key}")
         else:
-            pilot[key] = _text(key, value)
-    written = pilot["file"]
-    pilot["file"] = str((folder / Path(written).expanduser()).resolve())
-    try:
-        _try_table(pilot)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{written}: {_cause(error)}") from None
-    return pilot
+            pilot[key] = _value(key, value, "pilot.")
 
-
-def _text(key: str, value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
-        raise ValueError(f"pilot.{key}: expected a name, found {value!r:.40}; put it in quotes")
-    return str(value)
-
-
-def _try_table(pilot: dict[str, Any]) -> None:
-    from .tables import read_samples, read_statistics  # Only a pilot needs pandas.
-
-    if "t" in pilot:
-        Pilot.from_t(read_statistics(pilot["file"], pilot["t"]).t, pilot["samples"])
-    else:
-        table = read_samples(pilot["file"], pilot["label"], pilot.get("ignore", []))
-        summarise(table.X, table.y)
+    with blaming(Path(pilot["file"]).name):
+        if "t" in pilot:
+            options = {"df": pilot["df"]} if "df" in pilot else {}
+            Pilot.from_t(read_statistics(pilot["file"], pilot["t"]).t, pilot["samples"], **options)
+        else:
+            table = read_samples(pilot["file"], pilot["label"], pilot.get("ignore", []))
+            summarise(table.X, table.y)
+    return {"pilot": pilot} | _UNSTATED | design

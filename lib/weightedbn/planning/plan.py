@@ -13,14 +13,11 @@ from numpy.typing import ArrayLike
 from .._checks import Array, class_sizes, positive
 from ..simulation import Family
 from ..theory import Prior
-from .effects import from_spec
+from .files import DESIGN, size_of
 from .floor import ACCURACY
 from .pilot import Pilot
 from .search import LEAST_SIZE, Samples, in_ratio
 from .study import RULES, SLOW_STRENGTH, Study, UnreachableTarget, class_shares
-
-# What a `prior` file means where it is silent. No one target suits every prior.
-DESIGN: dict[str, Any] = {"m": 3, "rho": 2, "n": 100, "target_error": None}
 
 _LEAST_DEFAULT_TARGET = 0.001  # no simulation here could confirm a smaller one
 _CURVE_POINTS = 6
@@ -81,6 +78,9 @@ class Plan:
         design = {key: given.get(key) for key in ("samples", "class_prior", "target_error")}
         if "pilot" not in given:
             if "effects" not in given:
+                if isinstance(given.get("prior"), Mapping):
+                    given["prior"] = Prior.from_spec(given["prior"])
+                    given["n"] = size_of(given["prior"].to_spec(), given.get("n")) or DESIGN["n"]
                 design["samples"] = given.get("n")
             return cls(load_study(given), **design)
         pilot, left_out = _load_pilot(given["pilot"], given.get("seed", 1))
@@ -228,7 +228,7 @@ def write_results(folder: Path | str, results: Mapping[str, Any]) -> None:
 def load_study(given: Mapping[str, Any]) -> Study:
     """The study that `effects` and `features` describe; without them, that of `prior`."""
     if "effects" in given:
-        return Study(given.get("features"), *from_spec(given["effects"]))  # type: ignore[arg-type]
+        return Study.from_spec(given["effects"], given.get("features", 0), given.get("m", 1))
     if "features" in given or "samples" in given:
         raise ValueError("features and samples go with effects; a prior's design is m, rho and n")
     design = DESIGN | dict(given)
@@ -243,7 +243,7 @@ def _load_pilot(spec: Mapping[str, Any], seed: int) -> tuple[Pilot, list[str]]:
     """The pilot that the mapping `pilot` describes, and what was left out of its table."""
     from .tables import read_samples, read_statistics  # Only a file needs pandas.
 
-    options = {"confidence": spec["confidence"]} if "confidence" in spec else {}
+    options = {key: spec[key] for key in ("confidence", "df") if key in spec}
     if "t" in spec:
         t, missing = read_statistics(spec["file"], spec["t"])
         left_out = [f"rows with no statistic: {missing:,}"] if missing else []

@@ -1,7 +1,7 @@
 """A study in its own words: features, effect sizes and samples."""
 
 import warnings
-from numbers import Real
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -16,8 +16,8 @@ from .._checks import (
     count,
 )
 from ..theory import Prior, best_threshold, exact_errors, optimal_weight, unit_weight
+from ..theory.effects import unpacked
 from ..theory.prior import require_prior
-from .effects import squared_effects
 from .floor import least_risk
 from .search import LEAST_SIZE, Samples, class_ratio, in_ratio, least_size, target_error
 
@@ -55,12 +55,13 @@ class Study:
     Parameters
     ----------
     features : int
-        The number of features, useful or not.
+        The number of features, useful or not; of blocks, if `m` is above 1.
     effects : float, list, mapping or SciPy law
-        Cohen's d of a useful feature: one number, a list of equally likely ones, a mapping
-        {d: probability}, or a law. Its sign is ignored, and its size may reach 100.
+        Cohen's d of a useful feature, in any form that `Prior.from_effects` takes.
     useful : float
         The probability that a feature is useful. The others have no effect.
+    m : int
+        The size of a block. An effect is then the block's Mahalanobis distance.
 
     Attributes
     ----------
@@ -69,7 +70,7 @@ class Study:
     effects, useful
         As given; None if the study comes from `from_prior`.
     m : int
-        The size of a block: 1, unless the study comes from `from_prior`.
+        The size of a block.
 
     Examples
     --------
@@ -80,20 +81,31 @@ class Study:
     28
     """
 
-    def __init__(self, features: int, effects: Any, useful: float = 1.0) -> None:
-        if not _is_probability(useful):
-            raise ValueError(f"useful must be a probability, as 0.02 is for 2%, not {useful!r}")
+    def __init__(self, features: int, effects: Any, useful: float = 1.0, *, m: int = 1) -> None:
         self.features = count("features", features, MAX_COUNT)
         self.effects = effects
         self.useful: float | None = useful
-        self.m = 1
-        parts = [Prior.point(0), squared_effects(effects)]
+        self.m = count("m", m, MAX_BLOCK_SIZE)
         # The law of the strengths when the effective size is `_h`.
-        self._prior = Prior.mixture(parts, [1 - useful, useful])
+        self._prior = Prior.from_effects(effects, n=2, useful=useful)
         self._h = 1.0
         self._floors: dict[tuple, float] = {}
         self._weights: dict[tuple, Weight] = {}
         self._errors: dict[tuple, tuple[float, float]] = {}
+
+    @classmethod
+    def from_spec(cls, effects: Mapping[str, Any], features: int, m: int = 1) -> Self:
+        """The study that the keys `effects`, `features` and `m` of a parameter file describe.
+
+        Examples
+        --------
+        >>> Study.from_spec({"kind": "point", "d": 0.8, "useful": 0.02}, 500).sample_size(0.2)
+        28
+        """
+        law, useful = unpacked(effects)
+        study = cls(features, effects, m=m)
+        study.effects, study.useful = law, useful
+        return study
 
     @classmethod
     def from_prior(cls, prior: Prior, *, m: int, n: Samples, kappa: int) -> Self:
@@ -105,8 +117,7 @@ class Study:
         3.6
         """
         require_prior(prior)
-        study = cls(count("kappa", kappa, MAX_COUNT), effects=0)
-        study.m = count("m", m, MAX_BLOCK_SIZE)
+        study = cls(count("kappa", kappa, MAX_COUNT), effects=0, m=m)
         study.effects = study.useful = None
         study._prior = prior
         study._h = effective_size(n)
@@ -223,10 +234,6 @@ class Study:
     def __repr__(self) -> str:
         distance = self.features * self._prior.mean / self._h
         return f"<Study of {self.features:,} blocks of size {self.m}, with Σd² = {distance:.3g}>"
-
-
-def _is_probability(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1
 
 
 def _require_rule(rule: str) -> None:

@@ -25,7 +25,7 @@ _MAX_EXPONENT = 200  # far from overflow and from subnormal numbers, which are s
 
 
 class Density:
-    """The law of `factor` times a continuous variable on [0, ∞) with a finite mean."""
+    """The law of `factor` times a continuous variable on [0, ∞)."""
 
     def __init__(self, law: Any) -> None:
         self._survey = Survey(frozen(law))

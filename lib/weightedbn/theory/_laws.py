@@ -1,16 +1,58 @@
 """Continuous laws, all behind the interface of a frozen `scipy.stats` law."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import interpolate, special, stats
 
 from .._checks import Array
-from ._spec import of_law
+from ._quadrature import panel_sums, refine, rule
 
 _LARGEST_FLOAT = float(np.finfo(float).max)
 _MANY_DEGREES = 100  # The Bessel function in `ncx2.logpdf` underflows from about twice this.
+_LAST_EXP1 = 700  # eˣ overflows just past this, where five terms of the series give 12 digits.
+_STEP = 0.2  # of a trapezoid rule in ln |z|, whose error is exp(-π² / 2 step)
+_FOLLOWED = (1e-300, 1e100)  # the values of d² over which a bare density is integrated
+_PIECES = 16  # Cubics on so many pieces of each panel give its integral to about 1e-8.
+
+
+class Horseshoe(stats.rv_continuous):
+    """The law of |Cauchy| × normal (Carvalho, Polson and Scott, 2010)."""
+
+    def _pdf(self, d: Array) -> Array:
+        x = d**2 / 2
+        near, far = np.minimum(x, _LAST_EXP1), np.maximum(x, _LAST_EXP1)
+        series = np.polyval([24, -6, 2, -1, 1, 0], 1 / far)
+        return np.where(x < far, np.exp(near) * special.exp1(near), series) / np.sqrt(2 * np.pi**3)
+
+    def _cdf(self, d: Array) -> Array:
+        # Given the normal factor z, the law is Cauchy with scale |z|.
+        sizes = np.exp(np.arange(-28, 2.5, _STEP))
+        masses = 2 * stats.norm.pdf(sizes) * sizes * _STEP
+        return np.arctan2(sizes, -d[..., None]) @ masses / (np.pi * masses.sum())
+
+    def _rvs(self, size: tuple[int, ...], random_state: np.random.Generator) -> Array:
+        return random_state.standard_cauchy(size) * random_state.standard_normal(size)
+
+
+LAWS = {name: law for name, law in vars(stats).items() if isinstance(law, stats.rv_continuous)}
+EFFECT_LAWS = {"horseshoe": Horseshoe(name="horseshoe")} | LAWS
+
+
+def shapes(law: stats.rv_continuous) -> list[str]:
+    """The names of the parameters that `law` takes beside `loc` and `scale`."""
+    return (law.shapes or "").replace(",", " ").split()
+
+
+def spec_of(law: Any) -> dict[str, Any] | None:
+    """The specification of a frozen SciPy law, if it has one."""
+    kind = getattr(getattr(law, "dist", None), "name", "")
+    if kind not in EFFECT_LAWS or type(law.dist) is not type(EFFECT_LAWS[kind]):
+        return None
+    values = dict(zip([*shapes(law.dist), "loc", "scale"], law.args, strict=False)) | law.kwds
+    return {"kind": kind, **{key: float(value) for key, value in values.items()}}
 
 
 def frozen(law: Any) -> Any:
@@ -33,7 +75,7 @@ def frozen(law: Any) -> Any:
 
 def logpdf_underflows(law: Any) -> bool:
     """Whether `law` is a noncentral χ² whose `logpdf` can be -inf where its `pdf` is large."""
-    spec = of_law(law)
+    spec = spec_of(law)
     return spec is not None and spec["kind"] == "ncx2" and spec["df"] > _MANY_DEGREES
 
 
@@ -111,3 +153,41 @@ class Squared:
 
     def rvs(self, size: int, random_state: np.random.Generator) -> Array:
         return self.law.rvs(size=size, random_state=random_state) ** 2
+
+
+class SquaredByDensity(Squared):
+    """The same for a law that gives only its density. SciPy's integrals would miss a pole at 0."""
+
+    def __init__(self, law: Any) -> None:
+        super().__init__(law)
+        low, high = np.log(np.clip(self.support(), *_FOLLOWED))
+        edges, _ = refine(lambda y: self._log_scale_pdf(y)[None], np.r_[np.arange(low, high), high])
+        places = np.arange(0, edges.size - 1, 1 / _PIECES)
+        y = np.unique(np.r_[np.interp(places, np.arange(edges.size), edges), high])
+        nodes, width = rule(y)
+        self._levels = np.r_[0, panel_sums(self._log_scale_pdf(nodes) * width).cumsum()]
+        self._spline = interpolate.CubicHermiteSpline(y, self._levels, self._log_scale_pdf(y))
+
+    def _log_scale_pdf(self, y: Array) -> Array:
+        """The density of y = ln d²."""
+        with warnings.catch_warnings(action="ignore"):
+            return np.nan_to_num(np.exp(self.logpdf(np.exp(y)) + y), posinf=0)
+
+    def cdf(self, x: Array) -> Array:
+        return self._spline(np.log(np.clip(x, *np.exp(self._spline.x[[0, -1]]))))
+
+    def sf(self, x: Array) -> Array:
+        return self._levels[-1] - self.cdf(x)
+
+    def ppf(self, q: Array) -> Array:
+        return np.exp(np.interp(q * self._levels[-1], self._levels, self._spline.x))
+
+    def rvs(self, size: int, random_state: np.random.Generator) -> Array:
+        return self.ppf(random_state.random(size))
+
+
+def square(law: Any) -> Squared:
+    """The law of d², where d follows a frozen law."""
+    kind = type(getattr(law, "dist", None))
+    inherited = getattr(kind, "_cdf", None) is vars(stats.rv_continuous)["_cdf"]
+    return SquaredByDensity(law) if inherited else Squared(law)

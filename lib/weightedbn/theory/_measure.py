@@ -1,12 +1,13 @@
 """What a prior is made of, for the modules that integrate against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._checks import Array
+from .._checks import Array, probabilities
 from ._density import Density
 
 _LEAST_ATOM = 1e-300  # stands for 0: its logarithm exists, and its effect still rounds to nothing
@@ -19,14 +20,40 @@ class Measure:
     atoms: Array
     probs: Array
     densities: Sequence[tuple[float, Density]]
+    doubts: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, atoms: Array, probs: Array, densities: Sequence[tuple[float, Density]]) -> Self:
+    def of(
+        cls, atoms: ArrayLike, probs: ArrayLike, densities: Sequence[tuple[float, Density]] = ()
+    ) -> Self:
         """The measure with repeated atoms merged, and parts of share 0 dropped."""
+        atoms, probs = np.asarray(atoms, float), np.asarray(probs, float)
         total = probs.sum() + sum(share for share, _ in densities)
         distinct, where = np.unique(atoms[probs > 0], return_inverse=True)
         merged = np.bincount(where, probs[probs > 0], distinct.size) / total
         return cls(distinct, merged, [(share / total, law) for share, law in densities if share])
+
+    @classmethod
+    def mixture(cls, parts: Sequence[Self], probs: ArrayLike) -> Self:
+        """The measure that is `parts[i]` with probability `probs[i]`."""
+        shared = list(zip(probabilities("probs", probs, len(parts)).tolist(), parts, strict=True))
+        mixed = cls.of(
+            np.concatenate([part.atoms for part in parts]),
+            np.concatenate([share * part.probs for share, part in shared]),
+            [(share * within, law) for share, part in shared for within, law in part.densities],
+        )
+        return replace(mixed, doubts=tuple(doubt for part in parts for doubt in part.doubts))
+
+    def scaled(self, factor: float) -> Self:
+        """The law of `factor` times this variable."""
+        densities = [(share, law.scaled(factor)) for share, law in self.densities]
+        return replace(self, atoms=factor * self.atoms, densities=densities)
+
+    @property
+    def mean(self) -> float:
+        """The mean, which is infinite under a heavy tail."""
+        continuous = sum(share * law.mean for share, law in self.densities)
+        return float(self.atoms @ self.probs + continuous)
 
     @property
     def bulk(self) -> float:

@@ -85,6 +85,7 @@ class ScoreRule:
     edges: Array  # of panels in √u
     tail_strengths: Array
     tail_mass: Array
+    tail_signal: float  # the tail's part of `signal`
     signal: float  # ∬ γ² w(u) g(u; m + 2, γ²) du dH, the integral in (3.5)
     noise: float  # ∬ u w(u)² g(u; m, γ²) du dH, the integral in (3.6)
 
@@ -96,6 +97,7 @@ def largest_score(strength: float, m: int) -> float:
 
 def score_rule(weight: Weight, prior: Measure, m: int, thinning: float = THINNING) -> ScoreRule:
     """The rule for `weight` under `prior`, with the integrals in (3.5) and (3.6)."""
+    heavy = prior.mean == np.inf
     top = min(prior.reach, max(_TAIL_START, 4 * prior.smooth_from))
     top_score = largest_score(top, m)
     law = ScoreLaw(prior, m, top, top_score, thinning)
@@ -116,15 +118,18 @@ def score_rule(weight: Weight, prior: Measure, m: int, thinning: float = THINNIN
         raise ValueError("V(w) is infinite: the weight is too large, or grows too fast near u = 0")
 
     strengths, mass = prior.tail(top)
+    tail_signal = 0.0
     if strengths.size:
-        u = strengths + m
-        w = weigh(weight, u.clip(max=FARTHEST))
-        tail_noise = mass * u * w**2
-        signal += (mass * strengths) @ w
+        # A heavy tail makes both integrals infinite. Capped, they still rank thresholds.
+        counted = strengths.clip(max=top) if heavy else strengths
+        w = weigh(weight, (strengths + m).clip(max=FARTHEST))
+        tail_noise = mass * (counted + m) * w**2
+        tail_signal = (mass * counted) @ w
         noise += tail_noise.sum()
-        if prior.high > min(prior.reach, FARTHEST):
+        if not heavy and prior.high > min(prior.reach, FARTHEST):
             _require_convergence(strengths, w, tail_noise, noise)
-    return ScoreRule(law, edges, strengths, mass, float(signal) if top else 0.0, float(noise))
+    signal = float(signal + tail_signal) if top else 0.0
+    return ScoreRule(law, edges, strengths, mass, tail_signal, signal, float(noise))
 
 
 def _first_edges(prior: Measure, m: int, top_score: float) -> Array:

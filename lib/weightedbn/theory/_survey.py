@@ -57,6 +57,7 @@ class Survey:
             raise ValueError(f"the law has mass below 0: its support starts at {self.low:g}")
         self._by_pdf = logpdf_underflows(law)
         self._least_log_density = -np.inf
+        self._heavy = False  # whether the tail makes the mean infinite
         self.end = self.high  # Quadrature stops here,
         self.rest = np.empty((2, 0))  # and at most one (strength, mass) stands for the rest.
         with warnings.catch_warnings(action="ignore"):
@@ -90,12 +91,13 @@ class Survey:
                 break
         if not abs(total - 1) < MASS_TOLERANCE:
             raise ValueError(
-                f"the law's density integrates to {total:.7g}, not 1: it has atoms or is nearly "
-                "one (see Prior.discrete), or SciPy computes it poorly with these parameters"
+                f"the law's density integrates to {total:.7g}, not 1: it is not normalised, has "
+                "atoms or all but, is infinite away from 0, or SciPy computes it poorly"
             )
         rough = self.low + np.exp(_rough_places(first_edges, edges))
         self.landmarks = np.union1d(self.landmarks, rough)
-        return float(moments.sum() + ends @ slivers + self.rest[0] @ self.rest[1])
+        mean = moments.sum() + ends @ slivers + self.rest[0] @ self.rest[1]
+        return math.inf if self._heavy else float(mean)
 
     def _integrands(self, y: Array) -> Array:
         """The densities of the mass and of the mean, against y = ln(x - low)."""
@@ -145,9 +147,10 @@ class Survey:
         drift = max(abs(index - before) - _INDEX_NOISE, 0)
         if not must and not drift < _POWER_DRIFT * index:
             return  # The density ends, or is entering a gap.
-        if not index > _LEAST_INDEX + drift:
-            raise ValueError("the law has an infinite mean; the limits need a finite one")
         self.end = math.exp(y[-1])
+        if not index > _LEAST_INDEX + drift:
+            self._heavy = True
+            return
         strength = self.end * index / (index - 1)
         mass = math.exp(log_mass[-1]) / index
         mean_so_far = np.exp(log_mass + y).sum() * _FAR_STEP

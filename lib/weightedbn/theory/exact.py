@@ -173,7 +173,9 @@ def _discriminant(
     )
     idle = min(float(np.exp(nodes.log_mass[~active]).sum()), 1.0) if active.any() else 1.0
     # Given the training data, the mean is at most about this many standard deviations from 0.
-    signal = math.sqrt((kappa * prior.mean + prior.measure.smooth_from) / own)
+    # A heavy tail's blocks are left out of that, since they put the mean far from any threshold.
+    mean = prior.mean if prior.mean < math.inf else prior.bulk
+    signal = math.sqrt((kappa * mean + prior.measure.smooth_from) / own)
     drift = math.sqrt(kappa * np.exp(nodes.log_mass) @ (offset**2 * u / h)[nodes.row])
     return BlockSum(terms, idle, kappa, sharpness=signal + drift)
 

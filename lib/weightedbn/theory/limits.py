@@ -76,6 +76,11 @@ def limit(
     rho = positive("rho", rho)
     pi1, pi2 = class_probabilities(class_prior)
     require_weight(weight, prior, m)
+    if prior.mean == math.inf:
+        raise ValueError(
+            "the limits (3.5) and (3.6) need a finite mean strength, and this prior's tail is too "
+            "heavy to have one; exact_risk and Study give the risk for a finite number of blocks"
+        )
 
     integrals = score_rule(weight, prior.measure, m)
     E = rho * integrals.signal  # (3.5)
@@ -136,7 +141,7 @@ def _bracket(everything: ScoreRule) -> tuple[float, float]:
     root, width = rule(everything.edges)
     u = root**2
     g_m, gamma2_g_m_plus_2 = everything.law.densities(u)
-    tail = everything.tail_mass @ everything.tail_strengths
+    tail = everything.tail_signal
     signal = tail + (gamma2_g_m_plus_2 * width)[::-1].cumsum()[::-1]
     noise = tail + (u * g_m * width)[::-1].cumsum()[::-1]
     best = int(np.argmax(signal / np.sqrt(noise + _NO_NOISE)))

@@ -1,17 +1,21 @@
 """H, the law of the block strength γ²."""
 
+import math
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, non_negative, positive, probabilities
+from .._checks import Array, class_sizes, non_negative, positive, probabilities
+from .._mappings import blaming
 from . import _spec
 from ._density import Density
-from ._laws import Squared, frozen, least_reaching
+from ._laws import LAWS, frozen, least_reaching, spec_of
 from ._measure import Measure
+from .effects import diluted, squared, squares_of_spec
 
 MAX_STRENGTH = 1e8  # Rounding in k ln γ² leaves w₀ six digits here.
 _LEAST_MEAN = 1e-100  # V(w₀) is about the mean's square, which must stay well above underflow.
@@ -21,8 +25,8 @@ _MAX_DENSITIES = 100  # Each costs a quadrature rule of its own.
 class Prior:
     """The law H of the block strength γ² (section 2.2): atoms, continuous laws, or a mixture.
 
-    Build one with `point`, `discrete`, `from_scipy`, `mixture` or `from_spec`. Atoms and 99%
-    quantiles may be at most 1e8.
+    Build one with `point`, `discrete`, `from_scipy`, `from_effects`, `mixture` or `from_spec`.
+    Atoms and 99% quantiles may be at most 1e8.
 
     Examples
     --------
@@ -71,7 +75,7 @@ class Prior:
         atom = non_negative("the strength gamma2", gamma2)
         if atom.ndim:
             raise ValueError("the strength gamma2 must be one number")
-        return cls(Measure.of(atom[None], np.ones(1), []), {"kind": "point", "gamma2": float(atom)})
+        return cls(Measure.of([atom], [1]), {"kind": "point", "gamma2": float(atom)})
 
     @classmethod
     def discrete(cls, atoms: ArrayLike, probs: ArrayLike) -> Self:
@@ -94,7 +98,7 @@ class Prior:
             raise ValueError("atoms must be a list of at least one strength")
         probs = probabilities("probs", probs, atoms.size)
         spec = {"kind": "discrete", "atoms": atoms.tolist(), "probs": probs.tolist()}
-        return cls(Measure.of(atoms, probs, []), spec)
+        return cls(Measure.of(atoms, probs), spec)
 
     @classmethod
     def from_scipy(cls, law: Any) -> Self:
@@ -113,7 +117,45 @@ class Prior:
         8.0
         """
         law = frozen(law)
-        return cls(Measure(np.empty(0), np.empty(0), [(1.0, Density(law))]), _spec.of_law(law))
+        density = Density(law)
+        if density.mean == math.inf:
+            raise ValueError(
+                "the law has an infinite mean; state so heavy a tail as one of effects"
+            )
+        return cls(Measure.of([], [], [(1.0, density)]), spec_of(law))
+
+    @classmethod
+    def from_effects(cls, effects: Any, n: float | tuple[int, int], useful: float = 1.0) -> Self:
+        """The law of γ² = d² n/2, where d is a block's effect: its Mahalanobis distance.
+
+        Parameters
+        ----------
+        effects : float, list, mapping or SciPy law
+            The effect of a useful block: one number, a list of equally likely ones, a mapping
+            {d: probability}, a law, or a specification as under `effects` in a parameter file.
+            The sign is ignored, and the tail may be heavy. The 99% quantile may reach 100.
+        n : float or (int, int)
+            The samples in each class. A pair stands for its harmonic mean.
+        useful : float
+            The probability that a block is useful. The others have no effect.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> round(Prior.from_effects(stats.laplace(scale=0.3), n=50, useful=0.02).mean, 6)
+        0.09
+        >>> Prior.from_effects({"kind": "horseshoe", "scale": 0.002}, n=50).mean
+        inf
+        """
+        if not isinstance(n, Real):
+            first, second = class_sizes(n)
+            n = 2 * first * second / (first + second)
+        n = positive("n", n)
+        squares, law = squared(effects)
+        measure = diluted(squares, useful).scaled(n / 2)
+        return cls(
+            measure, law and {"kind": "effects", "n": n, "useful": float(useful), "law": law}
+        )
 
     @classmethod
     def mixture(cls, parts: Sequence["Prior"], probs: ArrayLike) -> Self:
@@ -133,13 +175,8 @@ class Prior:
         """
         if not parts or not all(isinstance(part, Prior) for part in parts):
             raise TypeError("parts must be a list of at least one Prior")
-        shares = probabilities("probs", probs, len(parts)).tolist()
-        shared = [(share, part.measure) for share, part in zip(shares, parts, strict=True)]
-        measure = Measure.of(
-            np.concatenate([part.atoms for _, part in shared]),
-            np.concatenate([share * part.probs for share, part in shared]),
-            [(share * within, law) for share, part in shared for within, law in part.densities],
-        )
+        measure = Measure.mixture([part.measure for part in parts], probs)
+        shares = np.asarray(probs, float).tolist()
         try:
             specs = [part.to_spec() for part in parts]
         except ValueError:
@@ -154,14 +191,32 @@ class Prior:
         ----------
         spec : mapping
             Its `kind` is "point", "discrete", "mixture" or the name of a continuous law in
-            `scipy.stats`. The other keys are the arguments of that method or law.
+            `scipy.stats`, and the other keys are the arguments of that method or law. The kind
+            "effects" takes `n`, `useful` and `law`, a specification of effects.
 
         Examples
         --------
         >>> Prior.from_spec({"kind": "gamma", "a": 2, "scale": 4}).mean
         8.0
         """
-        return _spec.build(cls, spec)
+        return cls._built(_spec.checked(spec, "prior"), "prior")
+
+    @classmethod
+    def _built(cls, spec: _spec.Spec, where: str) -> Self:
+        fields = dict(spec)
+        kind = fields.pop("kind")
+        if kind == "mixture":
+            parts = enumerate(spec["parts"])
+            fields["parts"] = [cls._built(part, f"{where}.parts[{i}]") for i, part in parts]
+        if kind == "effects":
+            squares = squares_of_spec(spec["law"], f"{where}.law")
+        with blaming(_spec.place(spec, where)):
+            if kind == "effects":
+                measure = diluted(squares, spec.get("useful", 1))
+                return cls(measure.scaled(positive("n", spec["n"]) / 2), spec)
+            if kind in LAWS:
+                return cls.from_scipy(LAWS[kind](**fields))
+            return getattr(cls, kind)(**fields)
 
     def to_spec(self) -> dict[str, Any]:
         """Plain lists, numbers and names that `from_spec` turns back into this prior.
@@ -182,9 +237,13 @@ class Prior:
 
     @property
     def mean(self) -> float:
-        """∫ γ² dH."""
-        continuous = sum(share * law.mean for share, law in self.measure.densities)
-        return float(self.measure.atoms @ self.measure.probs + continuous)
+        """∫ γ² dH, which is infinite for effects with a heavy tail."""
+        return self.measure.mean
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Sentences that warn of draws, if a few of them carry the answer."""
+        return self.measure.doubts
 
     @property
     def bulk(self) -> float:
@@ -266,24 +325,11 @@ class Prior:
         Prior.from_spec({'kind': 'point', 'gamma2': 6.0})
         """
         factor = positive("factor", factor)
-        densities = [(share, law.scaled(factor)) for share, law in self.measure.densities]
-        measure = Measure(factor * self.measure.atoms, self.measure.probs, densities)
-        return type(self)(measure, self._spec and _spec.scaled(self._spec, factor))
+        spec = self._spec and _spec.scaled(self._spec, factor)
+        return type(self)(self.measure.scaled(factor), spec)
 
     def __repr__(self) -> str:
         return f"Prior.from_spec({self._spec})" if self._spec else f"<Prior of mean {self.mean:g}>"
-
-
-def law_of_square(law: Any) -> Prior:
-    """The law of d², where d has either sign and follows a continuous SciPy law.
-
-    Examples
-    --------
-    >>> from scipy import stats
-    >>> round(law_of_square(stats.norm(0, 0.5)).scaled(30).mean, 6)
-    7.5
-    """
-    return Prior.from_scipy(Squared(frozen(law)))
 
 
 def require_prior(prior: object) -> None:
