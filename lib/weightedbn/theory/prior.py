@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from numbers import Real
+from statistics import harmonic_mean
 from typing import Any, Self
 
 import numpy as np
@@ -147,10 +148,7 @@ class Prior:
         >>> Prior.from_effects({"kind": "horseshoe", "scale": 0.002}, n=50).mean
         inf
         """
-        if not isinstance(n, Real):
-            first, second = class_sizes(n)
-            n = 2 * first * second / (first + second)
-        n = positive("n", n)
+        n = positive("n", n if isinstance(n, Real) else harmonic_mean(class_sizes(n)))
         squares, law = squared(effects)
         measure = diluted(squares, useful).scaled(n / 2)
         return cls(
