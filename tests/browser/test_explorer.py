@@ -46,3 +46,26 @@ def test_it_loads_under_two_megabytes(visit):
     page.reload()
     assert any("explorer-grid" in request.url for request in loaded)
     assert sum(len(request.response().body()) for request in loaded) < 2e6
+
+
+def test_each_slider_has_a_name_and_says_its_value(visit):
+    page = visit(EXPLORER)
+    for name in ["Features", "Share that are useful", "Their effect size", "Samples in each class"]:
+        assert page.get_by_role("slider", name=name).count() == 1
+    assert page.get_attribute("#features", "aria-valuetext") == "10,000"
+
+
+def test_the_numbers_follow_the_sliders_after_back(visit):
+    page = visit(EXPLORER)
+    page.press("#features", "Home")
+    page.goto(EXPLORER.with_name("index.html").resolve().as_uri())
+    page.go_back()
+    assert page.input_value("#features") == "0"
+    assert page.inner_text("#study-file").startswith("features: 500\n")
+
+
+def test_the_button_copies_the_study_file(visit):
+    page = visit(EXPLORER, permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy the file").click()
+    page.get_by_text("Copied.").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()").strip() == page.inner_text("#study-file")

@@ -3,14 +3,14 @@
 import json
 from itertools import product
 
-# Each slider's stops. Every combination costs two exact risks, about 30 ms.
+# Each slider's stops. Every combination costs two exact risks, about 20 ms.
 STOPS: dict[str, list[float]] = {
-    "features": [200, 1_000, 5_000, 20_000],
-    "useful": [0.002, 0.01, 0.05, 0.2],
-    "d": [0.3, 0.5, 0.8, 1.2],
+    "features": [500, 1_000, 2_000, 5_000, 10_000, 20_000],
+    "useful": [0.005, 0.01, 0.05, 0.1],
+    "d": [0.3, 0.5, 0.8, 1],
     "samples": [10, 20, 50, 100, 200],
 }
-# Values of √u at which a weight is drawn. The strongest useful feature scores about 12².
+# Values of √u at which a weight is drawn. The strongest useful feature scores about 10².
 Z = [step / 10 for step in range(121)]
 
 

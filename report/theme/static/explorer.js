@@ -2,7 +2,7 @@
 "use strict";
 
 const element = (id) => document.getElementById(id);
-const START = { features: 5000, useful: 0.01, d: 0.5, samples: 100 };
+const START = { features: 10000, useful: 0.01, d: 0.5, samples: 100 };
 const PLOT = { left: 44, right: 350, top: 12, bottom: 160 }; // In the SVG's own units.
 
 function percent(risk) {
@@ -60,10 +60,25 @@ function update() {
     "  kind: point",
     `  d: ${d}`,
   ].join("\n");
+  element("copied").textContent = "";
+}
+
+async function copyStudyFile() {
+  const file = element("study-file");
+  try {
+    await navigator.clipboard.writeText(`${file.textContent}\n`);
+    element("copied").textContent = "Copied.";
+  } catch {
+    getSelection().selectAllChildren(file);
+    element("copied").textContent = "The browser refused. Copy the selected text yourself.";
+  }
 }
 
 for (const [name, stops] of Object.entries(explorerGrid.stops)) {
   Object.assign(element(name), { max: stops.length - 1, value: stops.indexOf(START[name]) });
   element(name).addEventListener("input", update);
 }
+element("copy").addEventListener("click", copyStudyFile);
+// After Back, the browser puts the sliders where they were, and sends no input event.
+addEventListener("pageshow", update);
 update();
