@@ -1,6 +1,7 @@
 """Every notebook survives what a reader does to it."""
 
 import ast
+import re
 from collections import Counter
 
 import pytest
@@ -22,7 +23,13 @@ def test_no_cell_rebinds_a_name_and_every_parameter_is_used(source):
     assert [name for name, times in bindings.items() if times > 1] == []
     names = [node for cell in cells for node in ast.walk(ast.parse(cell))]
     read = {node.id for node in names if isinstance(node, ast.Name) and type(node.ctx) is ast.Load}
-    assert defaults(source).keys() <= read
+    retired = re.findall(r"^(\w+) = .*no longer used", source.read_text(), re.MULTILINE)
+    assert defaults(source).keys() - read == set(retired)
+
+
+@each_notebook
+def test_its_mathematics_reads_on_github(source):
+    assert re.findall(r"\\[,;!]", source.read_text()) == []
 
 
 @each_notebook

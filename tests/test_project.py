@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -32,20 +33,24 @@ REQUIRED = [
 PLAIN_PAGES = [  # The report's other pages are templates for a run to fill in.
     Path("README.md"),
     *(Path("report", name) for name in ("primer.md", "audit.md", "references.md")),
-    *sorted(page for page in Path("report").glob("*/*.md") if page.name != "api.md"),
+    Path("notebooks/README.md"),
+    *sorted(page for page in Path("report/manual").glob("*.md") if page.name != "api.md"),
+    *sorted(Path("report/checks").glob("*.md")),
 ]
 CORE = {"numpy", "scipy", "joblib"}
+MODELS = {"theory", "families", "simulation"}
 
 
 @pytest.mark.parametrize(
     ("package", "allowed"),
     [
         ("theory", CORE),
-        ("simulation", CORE),
-        ("learning", {*CORE, "sklearn", "theory"}),
+        ("families", CORE),
+        ("simulation", {*CORE, "families"}),
+        ("learning", {*CORE, "sklearn", "theory", "families"}),
         ("embedded", {*CORE, "sklearn"}),
-        ("planning", {*CORE, "sklearn", "pandas", "ruamel", "theory", "simulation", "learning"}),
-        ("bundle", {*CORE, "pandas", "matplotlib", "IPython", "theory", "simulation", "planning"}),
+        ("planning", {*CORE, "sklearn", "pandas", "ruamel", *MODELS, "learning"}),
+        ("bundle", {*CORE, "pandas", "matplotlib", "IPython", *MODELS, "planning"}),
     ],
 )
 def test_import_directions(package, allowed):
@@ -58,6 +63,23 @@ def test_import_directions(package, allowed):
                 modules = [node.module or ""] if node.level != 1 else []
             tops = {module.split(".")[0] for module in modules}
             assert tops <= allowed | shared | sys.stdlib_module_names, file
+
+
+def imported_files(file):
+    """The library's files that `file` imports, wherever in it the import stands."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for name in node.names:
+                places = [base / f"{name.name}.py", base.with_suffix(".py"), base / "__init__.py"]
+                yield next(place for place in places if place.exists())
+
+
+def test_no_files_import_each_other_in_a_circle():
+    # The top level loads its packages only on demand.
+    files = Path("lib/weightedbn").glob("*/*.py")
+    graph = {file: set(imported_files(file)) for file in files}
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(graph)
 
 
 def test_the_theory_loads_no_scikit_learn():
@@ -79,6 +101,15 @@ def test_claims_and_figures_come_from_the_notebooks():
     assert not surprises(CLAIMS)
     drawn = {figure for notebook in EXECUTED for figure in shown(notebook, "figure")}
     assert drawn == {file.name for file in Path("figures").iterdir()}
+
+
+def test_no_verdict_displays_a_trivial_case():
+    assert [claim["id"] for claim in CLAIMS if claim["predicted"] == claim["measured"] == 0] == []
+
+
+def test_the_map_names_every_notebook():
+    named = re.findall(r"\((\w+)\.ipynb\)", Path("notebooks/README.md").read_text())
+    assert sorted(named) == [source.stem for source in SOURCES if source.name < "5"]
 
 
 def test_the_conda_environment_and_the_lock_follow_pyproject():

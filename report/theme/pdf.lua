@@ -11,6 +11,34 @@ local targets = {}
 
 local present = {}
 
+-- The supplement is the toctrees of that class, and the report is all the rest.
+local function chosen_part(document)
+  local supplement = pandoc.Blocks({})
+  local report = document.blocks:walk({
+    Div = function(div)
+      if not div.classes:includes("supplement") then return nil end
+      supplement:insert(div)
+      return {}
+    end,
+  })
+  document.blocks = document.meta.supplement and supplement or report
+  return document
+end
+
+-- pandoc's own warning would not say in which chapter a formula stands.
+local chapter = "index"
+
+local function note_chapter(span) chapter = span.identifier:match("^document%-(.+)") or chapter end
+
+local function require_settable(math)
+  local set = pandoc.write(pandoc.Pandoc({ pandoc.Plain({ math }) }), "typst")
+  if set:match("^\\%$") then
+    io.stderr:write(chapter, " has a formula that the PDF cannot set: ", math.text, "\n")
+    io.stderr:write("Use LaTeX's commands, such as \\mathrm{Var}, and not plain TeX's.\n")
+    os.exit(1)
+  end
+end
+
 local function note_id(element) present[element.identifier] = true end
 
 -- The id that a link leads to, if the PDF has it.
@@ -34,9 +62,7 @@ local function Div(div)
   local blocks, mark = div.content, label(div)
   if div.classes:includes("claim") then
     blocks = wrapped('#claim("' .. div.classes[2] .. '")', blocks)
-  elseif div.classes:includes("source") then
-    blocks = wrapped("#source", blocks)
-  elseif div.classes:includes("formats") then
+  elseif div.classes:includes("formats") or div.classes:includes("source") then
     blocks = pandoc.Blocks({})
   elseif div.classes:includes("contents-here") then
     blocks = pandoc.Blocks({ typst("#contents()") })
@@ -46,8 +72,13 @@ local function Div(div)
 end
 
 local function Span(span)
-  if span.classes:includes("sig-name") then return pandoc.Strong(span.content) end
   return pandoc.Inlines({ pandoc.RawInline("typst", label(span)) }) .. span.content
+end
+
+local function Para(paragraph)
+  if pandoc.utils.stringify(paragraph.content[1] or ""):match("^Table %d+%.$") then
+    return wrapped("#table-caption", pandoc.Blocks({ paragraph }))
+  end
 end
 
 local function Header(header)
@@ -88,7 +119,12 @@ local function Figure(figure)
 end
 
 return {
+  { Pandoc = chosen_part },
+  { traverse = "topdown", Span = note_chapter, Math = require_settable },
   { Div = note_id, Span = note_id, Header = note_id },
   { Link = note_target },
-  { Div = Div, Span = Span, Header = Header, Link = Link, Math = Math, Table = Table, Figure = Figure },
+  {
+    Div = Div, Span = Span, Para = Para, Header = Header,
+    Link = Link, Math = Math, Table = Table, Figure = Figure,
+  },
 }

@@ -1,13 +1,13 @@
 // pandoc's template for the PDF.
 #let blue = rgb("#005a8c")
 #let colours = (holds: rgb("#007556"), refuted: rgb("#b34700"), corrected: rgb("#b34700"), inconclusive: luma(90))
-#set document(title: "Optimal weighting, verified", date: none)
+#set document(title: "Optimal weighting, verified$if(supplement)$: supplement$endif$", date: none)
 #set page(paper: "a4", margin: (x: 2.4cm, y: 2.2cm), numbering: "1")
 #set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 10.5pt, lang: "en")
 #set par(justify: true, leading: 0.58em, spacing: 1em)
 #show raw.where(block: true): block.with(fill: luma(247), inset: 7pt, width: 100%)
 #show raw.where(block: true): set par(justify: false)
-#show raw.where(block: true): set text(size: 7.6pt)
+#show raw.where(block: true): set text(size: 8pt)
 
 // The title is at level 1, and each page of the HTML at level 2. The only numbers are the paper's.
 #show heading.where(level: 1): it => block(below: 1em, par(justify: false, text(size: 20pt, it.body)))
@@ -31,10 +31,20 @@
   set par(spacing: 0.7em)
   block(stroke: (left: 2pt + colours.at(verdict)), fill: luma(248), inset: 7pt, width: 100%, breakable: false, body)
 }
-#let source(body) = block(above: 0.7em, text(size: 8pt, fill: luma(110), body))
+#let table-caption(body) = block(sticky: true, above: 1.2em, below: 0.6em, text(size: 9pt, body))
 #let tagged(tag, body) = {
   set math.equation(numbering: _ => "(" + tag + ")")
   body
 }
+
+$if(supplement)$
+= Supplement to “Optimal weighting of high-dimensional Bayesian networks, verified”
+
+This is for look-up, after the article in `report.pdf`. It holds the whole audit of Pavlenko and von
+Rosen (2003), the notebooks that go beyond the paper, and a table of every claim. The notation is
+the article's, and the figures and tables continue its numbers.
+
+#contents()
+$endif$
 
 $body$

@@ -1,4 +1,3 @@
-import json
 import re
 from html.parser import HTMLParser
 from pathlib import Path
@@ -68,11 +67,37 @@ def test_no_link_is_dead_and_every_figure_is_described():
                     assert unquote(url.fragment) in [t.get("id") for t in tags[target]], (file, tag)
 
 
-def test_chapters_link_to_their_notebooks_and_the_front_page_to_the_pdf():
+def test_chapters_link_to_their_notebooks_and_the_front_page_to_the_pdfs():
     for source in Path("notebooks").glob("[0-9]*.py"):
         chapter = HTML / f"notebooks/{source.stem}.html"
-        assert f"{source.stem}.ipynb" in [tag.get("href") for tag in Tags(chapter).found]
-    assert "report.pdf" in [tag.get("href") for tag in Tags(HTML / "index.html").found]
+        assert f"{source.stem}.ipynb" in [tag.get("download") for tag in Tags(chapter).found]
+    links = [tag.get("href") for tag in Tags(HTML / "index.html").found]
+    assert "report.pdf" in links and "supplement.pdf" in links
+
+
+def test_a_notebooks_link_downloads_it(visit):
+    page = visit(HTML / "notebooks/03_moments.html")
+    with page.expect_download() as started:
+        page.click(".source a")
+    assert started.value.suggested_filename == "03_moments.ipynb"
+    assert started.value.path().read_bytes() == Path("notebooks/03_moments.ipynb").read_bytes()
+
+
+def test_figures_and_tables_are_numbered_once_each():
+    text = "".join(file.read_text(encoding="utf-8") for file in PAGES)
+    for kind, element in [("Figure", "<figure"), ("Table", 'class="dataframe"')]:
+        numbers = sorted(map(int, re.findall(rf"<strong>{kind} (\d+)\.</strong>", text)))
+        assert numbers == list(range(1, text.count(element) + 1))
+
+
+def test_a_plots_text_can_be_read_on_a_phone(visit):
+    plot = visit(HTML / "notebooks/05_example.html").locator("figure img").first
+    # The style sets text at 10.5 pt in a figure 7 inches wide.
+    assert plot.bounding_box()["width"] * 10.5 / (7 * 72) >= 11
+
+
+def test_the_api_keeps_trailing_underscores(visit):
+    assert "scores_" in visit(HTML / "manual/api.html").inner_text("article")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -91,19 +116,28 @@ def test_verdicts_have_enough_contrast(visit, name, scheme):
         ("theorem 3.1", "04_"),
         ("(3.5)", "03_"),
         ("(3.9)", "04_"),
+        ("(3.10)", "04_"),
+        ("(3.12)", ("04_", "22_")),
+        ("(A.4)", ("03_", "23_")),
+        ("calibration", "12_"),
     ],
 )
 def test_a_search_puts_the_right_page_first(visit, query, chapter):
     page = visit(HTML / "search.html", f"?q={query}")
-    assert f"notebooks/{chapter}" in page.locator("ul.search a").first.get_attribute("href")
+    first = page.locator("ul.search a").first.get_attribute("href")
+    assert first.removeprefix("notebooks/").startswith(chapter)
 
 
-def test_a_link_to_evidence_lands_on_its_explanation(visit):
-    claims = json.loads(Path("report/claims.json").read_text(encoding="utf-8"))
-    claim = next(claim for claim in claims if claim["id"] == "appendix-a4")
-    page = visit(HTML / f"notebooks/{claim['notebook']}.html", "#claim-appendix-a4")
-    page.wait_for_function("""() => {
-        const section = document.getElementById("claim-appendix-a4").closest("section");
-        const top = section.querySelector("h2").getBoundingClientRect().top;
-        return section.querySelector(".claim") && top >= 0 && top < 200;
-    }""")
+def test_a_link_to_a_verdict_lands_on_its_box(visit):
+    page = visit(HTML / "notebooks/04_optimal_weight.html", "#claim-theorem-3-1-optimum")
+    assert 0 <= page.locator(".claim:target").bounding_box()["y"] < 300
+
+
+def test_back_returns_to_the_readers_place(visit):
+    page = visit(HTML / "notebooks/04_optimal_weight.html", "#claim-theorem-3-1-optimum")
+    page.evaluate("scrollTo({top: 900, behavior: 'instant'})")
+    page.wait_for_function("history.state?.top === 900")
+    page.goto((HTML / "primer.html").resolve().as_uri())
+    page.go_back()
+    page.wait_for_selector("html[data-fitted]")
+    assert page.evaluate("scrollY") == 900

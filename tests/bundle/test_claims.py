@@ -41,6 +41,16 @@ def test_the_record_shows_a_failing_entry():
     assert (record["predicted"], record["measured"], record["comparisons"]) == (2, 2.1, 3)
 
 
+def test_the_record_shows_nothing_against_nothing_only_if_there_is_no_other_case():
+    assert judged([0, 2], [0, 2])["predicted"] == 2
+    assert judged([0, 0], [0, 0.5], relation=">=", control=Control("", 9))["measured"] == 0.5
+
+
+def test_a_terminal_shows_a_cases_name_and_no_entities(capsys):
+    judged({"w(u) < 1": 1, "b": 1}, {"w(u) < 1": 1.05, "b": 1})
+    assert "(worst of 2: w(u) < 1)" in capsys.readouterr().out
+
+
 def test_labelled_cases_are_matched_by_label_and_named():
     assert judged({"a": 1, "b": 2}, pd.Series({"b": 2, "a": 1}))["verdict"] == "holds"
     table = pd.DataFrame({"x": [1, 2], "y": [1, 2.5]}, index=pd.Index([10, 20], name="n"))

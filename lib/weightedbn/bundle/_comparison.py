@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-Record = dict[str, Any]
-Relation = Literal["=", "<=", ">="]
+from .._record import Evidence, Relation
 
 _EXACT_PLACES = 10  # Shown when the tolerance is 0.
 
 
 def compare(
-    predicted: Any, measured: Any, tolerance: Any, relation: Relation
-) -> tuple[bool, Record]:
+    statement: str, predicted: Any, measured: Any, tolerance: Any, relation: Relation
+) -> tuple[bool, Evidence]:
     """Whether every case agrees, and the numbers of the case that agrees least."""
     cases = _cases({"predicted": predicted, "measured": measured, "tolerance": tolerance})
     difference = cases.measured - cases.predicted
@@ -25,11 +24,14 @@ def compare(
     fails = excesses[relation] > cases.tolerance
     # Rounded, so that last-digit noise cannot change which case is shown.
     strain = np.round(excesses[relation] / cases.tolerance.replace(0, 1), 1)
-    worst = cases.iloc[np.lexsort((-strain, ~fails))[0]]
+    # A case that sets 0 against 0 shows a reader nothing.
+    trivial = (cases.predicted == 0) & (cases.measured == 0)
+    worst = cases.iloc[np.lexsort((-strain, trivial, ~fails))[0]]
 
     # Two significant digits of the tolerance.
     places = 1 - math.floor(math.log10(worst.tolerance)) if worst.tolerance else _EXACT_PLACES
-    numbers = {
+    numbers: Evidence = {
+        "statement": statement,
         "predicted": round(float(worst.predicted), places) + 0.0,  # Adding 0 turns -0 into 0.
         "measured": round(float(worst.measured), places) + 0.0,
         "tolerance": float(f"{worst.tolerance:.2g}"),

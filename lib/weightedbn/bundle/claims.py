@@ -2,21 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, cast, get_args
 
 from IPython import get_ipython
 
-from ._comparison import Record, Relation, compare
+from .._record import Evidence, Grade, Record, Relation
+from ._comparison import compare
 from .markup import literal
 from .outputs import show_markdown
 from .tolerances import SIGMAS
 
 __all__ = ["SIGMAS", "Control", "Verdict", "check", "refute"]
-
-Grade = Literal["error", "gap", "misprint", "extension"]
-
-_GRADES = ("error", "gap", "misprint", "extension")
-_NUMBERS = ("predicted", "measured", "tolerance", "comparisons", "case")
 
 
 @dataclass(frozen=True)
@@ -117,8 +113,7 @@ def check(
     >
     > *Control, rejected.* It is 3. Predicted 3, measured 3.142, tolerance 0.01.
     """
-    record = _heading(id, statement, grade)
-    record |= judge(predicted, measured, tolerance, relation, control)
+    record = _judged(id, statement, predicted, measured, tolerance, relation, control, grade)
     if identity:
         record["identity"] = True
     if record["verdict"] == "inconclusive":
@@ -166,8 +161,20 @@ def refute(
     >
     > *Correction, holds.* It is 3.14. Predicted 3.14, measured 3.14, tolerance 0.1.
     """
-    record = _heading(id, printed.statement, grade)
-    record |= judge_misprint(printed, correction, predicted, measured, tolerance)
+    corrected = _judged(id, correction, predicted, measured, tolerance, "=", printed, grade)
+    as_printed = corrected["control"]
+    verdicts = {("holds", True): "refuted", ("refuted", False): "holds"}
+    record: Record = {
+        "id": id,
+        **_evidence(as_printed),
+        "relation": "=",
+        "control": as_printed,
+        "verdict": verdicts.get((corrected["verdict"], as_printed["rejected"]), "inconclusive"),
+        "expected": "refuted",
+        "correction": {**_evidence(corrected), "verdict": corrected["verdict"]},
+    }
+    if grade:
+        record["grade"] = grade
     if place:
         record["place"] = place
     if record["verdict"] == "inconclusive":
@@ -175,80 +182,65 @@ def refute(
     return Verdict(record)
 
 
-def _heading(id: str, statement: str, grade: Grade | None) -> Record:
-    if not re.fullmatch(r"[\w.-]+", id):
-        raise ValueError(f"a claim's id is made of letters, digits and hyphens, not {id!r}")
-    if grade not in (None, *_GRADES):
-        raise ValueError(f"grade must be one of {', '.join(_GRADES)}, not {grade!r}")
-    return {"id": id, "statement": statement} | ({"grade": grade} if grade else {})
-
-
-def judge(
-    predicted: Any, measured: Any, tolerance: Any, relation: Relation, control: Control
+def _judged(
+    id: str,
+    statement: str,
+    predicted: Any,
+    measured: Any,
+    tolerance: Any,
+    relation: Relation,
+    control: Control,
+    grade: Grade | None,
 ) -> Record:
     """Put the claim and its control through the same comparison."""
+    if not re.fullmatch(r"[\w.-]+", id):
+        raise ValueError(f"a claim's id is made of letters, digits and hyphens, not {id!r}")
+    if grade not in (None, *get_args(Grade)):
+        raise ValueError(f"grade must be one of {', '.join(get_args(Grade))}, not {grade!r}")
     if not isinstance(control, Control):
         raise TypeError(f'a control is Control("A wrong answer.", predicted=...), not {control!r}')
     if control.predicted is control.measured is control.tolerance is None:
         raise ValueError("a control needs its own `predicted` or `measured`")
-    agrees, numbers = compare(predicted, measured, tolerance, relation)
-    control_agrees, control_numbers = compare(
+    agrees, evidence = compare(statement, predicted, measured, tolerance, relation)
+    control_agrees, control_evidence = compare(
+        control.statement,
         predicted if control.predicted is None else control.predicted,
         measured if control.measured is None else control.measured,
         tolerance if control.tolerance is None else control.tolerance,
         relation,
     )
-    return {
-        **numbers,
+    record: Record = {
+        "id": id,
+        **evidence,
         "relation": relation,
         "verdict": "refuted" if not agrees else "inconclusive" if control_agrees else "holds",
         "expected": "holds",
-        "control": {
-            "statement": control.statement,
-            **control_numbers,
-            "rejected": not control_agrees,
-        },
+        "control": {**control_evidence, "rejected": not control_agrees},
     }
+    if grade:
+        record["grade"] = grade
+    return record
 
 
-def judge_misprint(
-    printed: Control, statement: str, right: Any, measured: Any, tolerance: Any
-) -> Record:
-    """Put a printed form and its correction, which predicts `right` to the same test."""
-    corrected = judge(right, measured, tolerance, "=", printed)
-    control = corrected["control"]
-    verdicts = {("holds", True): "refuted", ("refuted", False): "holds"}
-    return {
-        **_numbers_of(control),
-        "relation": "=",
-        "verdict": verdicts.get((corrected["verdict"], control["rejected"]), "inconclusive"),
-        "expected": "refuted",
-        "control": control,
-        "correction": {
-            "statement": statement,
-            **_numbers_of(corrected),
-            "verdict": corrected["verdict"],
-        },
-    }
-
-
-def _numbers_of(record: Record) -> Record:
-    return {key: record[key] for key in _NUMBERS if key in record}
+def _evidence(record: Evidence) -> Evidence:
+    """The statement and its numbers, without the verdict."""
+    return cast(Evidence, {k: v for k, v in record.items() if k in Evidence.__annotations__})
 
 
 def _in_words(record: Record) -> list[str]:
     """A verdict's paragraphs: the claim, its control or correction, and any remedy."""
     heading = record["verdict"].capitalize()
+    other: Evidence = record["control"]
+    other_heading = (
+        "Control, rejected" if record["control"]["rejected"] else "Control, not rejected"
+    )
     if "correction" in record:
         other = record["correction"]
-        other_heading = f"Correction, {other['verdict']}"
+        other_heading = f"Correction, {record['correction']['verdict']}"
         heading += " as printed"
-    else:
-        other = record["control"]
-        other_heading = "Control, rejected" if other["rejected"] else "Control, not rejected"
     if record.get("identity"):
         heading += ", as an identity"
-    if notes := [record[key] for key in ("grade", "place") if key in record]:
+    if notes := [note for note in (record.get("grade"), record.get("place")) if note]:
         heading += f" ({'; '.join(notes)})"
     paragraphs = [
         f"**{heading}.** {_sentence(record, record['relation'])}",
@@ -257,7 +249,7 @@ def _in_words(record: Record) -> list[str]:
     return paragraphs + ([record["remedy"]] if "remedy" in record else [])
 
 
-def _sentence(record: Record, relation: Relation) -> str:
+def _sentence(record: Evidence, relation: Relation) -> str:
     bound = {"=": "", "<=": "at most ", ">=": "at least "}[relation]
     case = f": {literal(record['case'])}" if "case" in record else ""
     worst = f" (worst of {record['comparisons']}{case})" if record["comparisons"] > 1 else ""

@@ -3,6 +3,7 @@
 What the report needs travels in the outputs' metadata, so an executed notebook is its only record.
 """
 
+import html
 import io
 from inspect import cleandoc
 from pathlib import Path
@@ -89,4 +90,4 @@ def show_markdown(markdown: str, **metadata: Any) -> None:
     if get_ipython():
         display({"text/markdown": markdown}, raw=True, metadata={"weightedbn": metadata})
     else:
-        print(markdown)
+        print(html.unescape(markdown))

@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from .notebooks import ours
 
 _FENCE = "`" * 8  # Longer than any that a notebook's own Markdown would use.
-_HEADING = re.compile(r"^#{1,3} .*", re.MULTILINE)
+_TRY_IT = re.compile(r"^## Try it$.*", re.MULTILINE | re.DOTALL)
 _PROMPTS = {"parameters": "Default parameters", "injected-parameters": "Your parameters"}
 # What a cell shows when it ends in a Matplotlib call, such as ax.legend().
 _ARTIST = re.compile(r"\[?(<matplotlib\.|<Axes|<\w+Container|Text\()")
@@ -23,15 +23,17 @@ def chapter(
     notebook = deepcopy(executed)
     if not any(c.cell_type == "markdown" and c.source.startswith("# ") for c in notebook.cells):
         notebook.cells.insert(0, nbformat.v4.new_markdown_cell(f"# {name}"))
-    _anchor_claims(notebook)
+    if any("injected-parameters" in _tags(cell) for cell in notebook.cells):
+        _drop_what_is_for_the_papers_reader(notebook)
+    anchored: set[str] = set()
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = linked(cell.source) + _search_terms(cell.source)
+            cell.source = search_terms(cell.source) + linked(cell.source)
         elif cell.cell_type == "code":
             _fold(cell)
             cell.outputs = [out for out in cell.outputs if not _is_redundant(out, figures)]
             for output in cell.outputs:
-                _dress(output, figures, linked)
+                _dress(output, figures, linked, anchored)
     link = f'<a href="{name}.ipynb" download>The executed notebook</a>'
     footer = f'<div class="source">{link} comes from <code>notebooks/{name}.py</code></div>'
     notebook.cells.append(nbformat.v4.new_markdown_cell(footer))
@@ -42,37 +44,38 @@ def figure(output: NotebookNode) -> str:
     """The Markdown for a figure's SVG, from the output that holds its caption."""
     caption = output.data["text/markdown"]
     alt = ours(output).get("alt") or caption
-    options = f"---\nalt: |-\n  {alt}\n---"
+    options = f"---\nwidth: 100%\nalt: |-\n  {alt}\n---"
     return f"{_FENCE}{{figure}} /figures/{ours(output)['figure']}\n{options}\n{caption}\n{_FENCE}"
 
 
-def _anchor_claims(notebook: NotebookNode) -> None:
-    """Put each claim's anchor on the heading above it, where its explanation starts."""
-    section = next(cell for cell in notebook.cells if cell.cell_type == "markdown")
-    anchored = set()
+def search_terms(markdown: str) -> str:
+    """Index entries, so that a search for "Lemma 3.1" or "(A.4)" finds where it is stated.
+
+    Where it is only mentioned, the entry lacks the ! that puts it first.
+    """
+    stated = re.findall(r"^# ((?:Lemma|Theorem) \d\.\d)", markdown, re.MULTILINE)
+    stated += [f"({number})" for number in re.findall(r"\\tag\{(.+?)\}", markdown)]
+    mentioned = sorted(set(re.findall(r"\([123A]\.\d+\)", markdown)) - set(stated))
+    entries = [f"! {term}" for term in stated] + mentioned
+    return "".join(f"```{{index}} {entry}\n```\n\n" for entry in entries)
+
+
+def _tags(cell: NotebookNode) -> list[str]:
+    return cell.metadata.get("tags", [])
+
+
+def _drop_what_is_for_the_papers_reader(notebook: NotebookNode) -> None:
+    notebook.cells = [cell for cell in notebook.cells if "paper-only" not in _tags(cell)]
     for cell in notebook.cells:
-        if cell.cell_type == "markdown" and _HEADING.search(cell.source):
-            section = cell
-        for output in cell.get("outputs", []):
-            if (claim := ours(output).get("claim")) and claim["id"] not in anchored:
-                anchored.add(claim["id"])
-                start = max((h.start() for h in _HEADING.finditer(section.source)), default=0)
-                before, after = section.source[:start], section.source[start:]
-                section.source = f"{before}\n(claim-{claim['id']})=\n{after}"
-
-
-def _search_terms(markdown: str) -> str:
-    """Index entries, so that a search for "Lemma 3.1" or "(3.9)" finds where it is stated."""
-    terms = re.findall(r"^# ((?:Lemma|Theorem) \d\.\d)", markdown, re.MULTILINE)
-    terms += [f"({number})" for number in re.findall(r"\\tag\{(.+?)\}", markdown)]
-    return "".join(f"\n\n```{{index}} ! {term}\n```" for term in terms)
+        if cell.cell_type == "markdown":
+            cell.source = _TRY_IT.sub("", cell.source)
 
 
 def _fold(cell: NotebookNode) -> None:
-    tags = cell.metadata.get("tags", [])
-    prompt = next((_PROMPTS[tag] for tag in tags if tag in _PROMPTS), "Code")
-    cell.metadata["tags"] = [*tags, "hide-input"]
-    cell.metadata["mystnb"] = {"code_prompt_show": prompt, "code_prompt_hide": prompt}
+    if "show" not in _tags(cell):
+        prompt = next((_PROMPTS[tag] for tag in _tags(cell) if tag in _PROMPTS), "Code")
+        cell.metadata["tags"] = [*_tags(cell), "hide-input"]
+        cell.metadata["mystnb"] = {"code_prompt_show": prompt, "code_prompt_hide": prompt}
 
 
 def _is_redundant(output: NotebookNode, figures: Collection[str]) -> bool:
@@ -82,7 +85,9 @@ def _is_redundant(output: NotebookNode, figures: Collection[str]) -> bool:
     return text in figures if "image/png" in data else bool(_ARTIST.match(text))
 
 
-def _dress(output: NotebookNode, figures: Collection[str], linked: Callable[[str], str]) -> None:
+def _dress(
+    output: NotebookNode, figures: Collection[str], linked: Callable[[str], str], anchored: set[str]
+) -> None:
     data = output.get("data", {})
     if "text/html" in data:  # The theme styles pandas's tables.
         data["text/html"] = re.sub(r"<style scoped>.*?</style>", "", data["text/html"], flags=re.S)
@@ -91,8 +96,12 @@ def _dress(output: NotebookNode, figures: Collection[str], linked: Callable[[str
     data["text/markdown"] = linked(data["text/markdown"])
     if ours(output).get("figure") in figures:
         data["text/markdown"] = figure(output)
+    elif ours(output).get("table"):
+        data["text/markdown"] = "{.table-caption}\n" + data["text/markdown"]
     elif claim := ours(output).get("claim"):
+        anchor = "" if claim["id"] in anchored else f":name: claim-{claim['id']}"
+        anchored.add(claim["id"])
         text = re.sub(r"^> ?", "", data["text/markdown"], flags=re.MULTILINE)
         data["text/markdown"] = (
-            f"{_FENCE}{{container}} claim {claim['verdict']}\n\n{text}\n{_FENCE}"
+            f"{_FENCE}{{container}} claim {claim['verdict']}\n{anchor}\n\n{text}\n{_FENCE}"
         )

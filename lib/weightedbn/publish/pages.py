@@ -72,7 +72,7 @@ def verdict_table(claims: list[Record]) -> str:
         if claim["notebook"] != notebook:
             notebook = claim["notebook"]
             lines.append(f"| **[](/notebooks/{notebook}.ipynb)** | |")
-        notes = [claim["grade"]] if "grade" in claim else []
+        notes: list[str] = [claim["grade"]] if "grade" in claim else []
         notes += ["as printed"] if "correction" in claim else []
         notes += ["identity"] if claim.get("identity") else []
         label = f"*{', '.join(notes).capitalize()}:* " if notes else ""

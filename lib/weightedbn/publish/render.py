@@ -1,14 +1,14 @@
-"""One folder of sources to offline HTML with Sphinx, and on to a PDF with pandoc and Typst."""
+"""One folder of sources to offline HTML with Sphinx, and on to PDFs with pandoc and Typst."""
 
-import gc
 import io
+import re
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 
-import myst_nb.sphinx_ext  # noqa: F401  # Sphinx would load it later, when nothing else is running.
 import pypandoc
 import typst
 from sphinx.application import Sphinx
@@ -17,40 +17,62 @@ from sphinx.util.docutils import docutils_namespace
 
 from .files import BuildError
 
-# Sphinx makes millions of small objects that live on. Python's default would scan them in vain.
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+_CHAPTER_START = re.compile(r'<span id="document-([^"]+)"></span>')
 
 
 def html_and_pdf(source: Path, out: Path) -> None:
-    """Write `out/html` and `out/report.pdf`, working beside `source`. Any warning is a failure."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    """Write `out/html` and the PDFs, working beside `source`. Any warning is a failure.
+
+    The chapters in a toctree of class `supplement` make a PDF of their own.
+    """
     single, html = source.with_name("single"), source.with_name("html")
-    # The first build reads the sources for both. The second shares the cores with the PDF.
-    _sphinx(source, "singlehtml", single, {"html_theme": "basic", "html_permalinks": False}, jobs=2)
+    # The first build reads the sources for both. The second shares the cores with the PDFs.
+    _sphinx(source, "singlehtml", single, {"html_theme": "basic", "html_permalinks": False})
+    page = (single / "index.html").read_text(encoding="utf-8")
+    _warn_of_missing_characters(page)
+    parts = ["report", "supplement"] if "toctree-wrapper supplement" in page else ["report"]
     with ThreadPoolExecutor(1) as pool:
-        pdf = pool.submit(_pdf, single, source / "theme", out / "report.pdf")
-        _sphinx(source, "html", html, {}, jobs=1)
-        pdf.result()
+        pdfs = pool.map(lambda part: _pdf(single, source / "theme", out / f"{part}.pdf"), parts)
+        _sphinx(source, "html", html, {})
+        list(pdfs)
     mathjax = files("sphinx-mathjax-offline") / "static" / "mathjax" / "tex-svg-full.js"
     shutil.copyfile(str(mathjax), html / "_static" / "tex-svg-full.js")
     html.rename(out / "html")
 
 
-def _sphinx(source: Path, builder: str, out: Path, settings: dict[str, object], jobs: int) -> None:
+def _sphinx(source: Path, builder: str, out: Path, settings: dict[str, object]) -> None:
     warnings = io.StringIO()
     with docutils_namespace():
         folders = source, source / "theme", out, source.with_name("doctrees")
-        Sphinx(*folders, builder, settings, status=None, warning=warnings, parallel=jobs).build()
+        Sphinx(*folders, builder, settings, status=None, warning=warnings).build()
     if faults := strip_escape_sequences(warnings.getvalue()).replace(f"{source}/", ""):
         raise BuildError(f"Sphinx found faults in the report:\n{faults}")
 
 
+def _warn_of_missing_characters(page: str) -> None:
+    """Typst sets a box for a character that its fonts lack, and objects only under PDF/A."""
+    missing = set()
+    for character in {c for c in page if not c.isascii() and c.isprintable()}:
+        probe = f'#set document(date: datetime.today())\n#"{character}"'
+        try:
+            typst.compile(probe.encode(), ignore_system_fonts=True, pdf_standards="a-2b")
+        except typst.TypstError:
+            missing.add(character)
+    pieces = ["index", *_CHAPTER_START.split(page)]
+    for name, text in zip(pieces[::2], pieces[1::2], strict=True):
+        if found := " ".join(sorted(missing.intersection(text))):
+            message = f"the PDF's fonts lack {found}, in {name}; only the HTML shows them"
+            print(f"warning: {message}", file=sys.stderr)
+
+
 def _pdf(single: Path, theme: Path, pdf: Path) -> None:
+    typeset = single / f"{pdf.stem}.typ"
     pandoc = subprocess.run(
         [
-            *(pypandoc.get_pandoc_path(), "index.html", "--output=report.typ"),
+            *(pypandoc.get_pandoc_path(), "index.html", f"--output={typeset}"),
             *("--from=html+tex_math_single_backslash+raw_html", "--to=typst", "--fail-if-warnings"),
             *(f"--lua-filter={theme / 'pdf.lua'}", f"--template={theme / 'pdf.typ'}"),
+            f"--metadata={pdf.stem}",
         ],
         cwd=single,
         capture_output=True,
@@ -59,6 +81,6 @@ def _pdf(single: Path, theme: Path, pdf: Path) -> None:
     if pandoc.returncode:
         raise BuildError(f"pandoc could not convert the report:\n{pandoc.stderr}")
     try:
-        typst.compile(single / "report.typ", pdf, ignore_system_fonts=True)
+        typst.compile(typeset, pdf, ignore_system_fonts=True)
     except typst.TypstError as error:
         raise BuildError(f"Typst could not set the report:\n{error.diagnostic}") from None

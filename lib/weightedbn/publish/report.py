@@ -1,6 +1,8 @@
-"""Assemble executed notebooks and pages into a report: HTML, a PDF and `claims.json`."""
+"""Assemble executed notebooks and pages into a report: HTML, PDFs and `claims.json`."""
 
+import base64
 import json
+import re
 import shutil
 from collections import Counter
 from collections.abc import Mapping
@@ -8,18 +10,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .notebooks import as_bytes, claims_in, ours, read_executed, shown  # First, as in `runner`.
-
-# isort: split
 from nbformat import NotebookNode
 
 from . import chapters, pages, render
-from .files import PROJECT, BuildError, write
+from .files import PROJECT, BuildError, read_text, write
+from .notebooks import as_bytes, claims_in, ours, read_executed, shown
 from .verdicts import Record, tally
 
-_OWN_CHAPTERS = (
-    "\n```{toctree}\n:caption: Your notebooks\n:glob:\n:hidden:\n\nnotebooks/[5-9]*\n```"
-)
+_NOTEBOOK_LINK = re.compile(r'<a href="([^":]+\.ipynb)"(?: download)?>')
 
 
 def assemble(
@@ -29,13 +27,15 @@ def assemble(
     out: Path,
     own_facts: Mapping[str, str] | None = None,
 ) -> list[Record]:
-    """Write `html`, `report.pdf` and `claims.json` in `out`, and return the claims.
+    """Write `html`, the PDFs and `claims.json` in `out`, and return the claims.
 
     `texts` maps each page's place in the report to its file. A user's report has `own_facts`.
     """
     notebooks = {file.stem: read_executed(file) for file in executed}
     claims = _all_claims(notebooks)
     facts = _facts(notebooks, claims) | dict(own_facts or {})
+    listed = read_text(texts[Path("index.md")]).splitlines()
+    facts["own_chapters"] = "\n".join(c for c in facts["chapters"].splitlines() if c not in listed)
     drawn = {file.name: file for file in figures.glob("*.svg")}
     places = {file: place.as_posix() for place, file in texts.items()}
     places |= {PROJECT / "figures" / name: f"figures/{name}" for name in drawn}
@@ -59,10 +59,24 @@ def assemble(
     # The HTML folder holds all that it links to, so that it can be sent on its own.
     for file in executed:
         shutil.copyfile(file, out / "html/notebooks" / file.name)
+    _embed_downloads(out / "html")
     for file in out.glob("*.*"):
         shutil.copyfile(file, out / "html" / file.name)
     write(out / "claims.json", f"{json.dumps(claims, indent=1, ensure_ascii=False)}\n".encode())
     return claims
+
+
+def _embed_downloads(html: Path) -> None:
+    """Put each notebook inside its link. A browser shows a local file instead of saving it."""
+
+    def embedded(folder: Path, link: re.Match[str]) -> str:
+        file = folder / link[1]
+        content = base64.b64encode(file.read_bytes()).decode()
+        return f'<a download="{file.name}" href="data:application/x-ipynb+json;base64,{content}">'
+
+    for page in html.rglob("*.html"):
+        text = _NOTEBOOK_LINK.sub(partial(embedded, page.parent), page.read_text(encoding="utf-8"))
+        page.write_text(text, encoding="utf-8")
 
 
 def _all_claims(notebooks: dict[str, NotebookNode]) -> list[Record]:
@@ -78,9 +92,6 @@ def _facts(notebooks: dict[str, NotebookNode], claims: list[Record]) -> dict[str
     """What a page may quote. Where notebooks give the same fact, the first one's stands."""
     facts = {"tally": tally(claims), "verdicts": pages.verdict_table(claims)}
     facts["chapters"] = "\n".join(f"notebooks/{name}" for name in notebooks)
-    # A pattern that matches no notebook is an error, so this section exists only when it has one.
-    has_own = any(name >= "5" for name in notebooks)
-    facts["own_chapters"] = _OWN_CHAPTERS if has_own else ""
     for claim in claims:
         name = f"verdict_{claim['id']}".replace("-", "_")
         facts[name] = pages.verdict_link(claim["verdict"], claim)

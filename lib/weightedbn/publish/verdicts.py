@@ -1,9 +1,8 @@
 """Claims, summed up in words."""
 
 from collections import Counter
-from typing import Any
 
-Record = dict[str, Any]
+from .._record import Record
 
 
 def tally(claims: list[Record]) -> str:

@@ -13,10 +13,16 @@ function fitAll() {
   document.documentElement.dataset.fitted = "yes";
 }
 
+// Where the reader was, if they have come back to this page.
+const place = history.state?.top;
+
 addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   fitAll();
   // Setting the mathematics has moved everything below it.
-  document.getElementById(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView();
+  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+  if (place === undefined) target?.scrollIntoView({ behavior: "instant" });
+  else scrollTo({ top: place, behavior: "instant" });
+  addEventListener("scrollend", () => history.replaceState({ top: scrollY }, ""));
 });
 addEventListener("resize", fitAll);
