@@ -1,6 +1,7 @@
 """Sphinx settings for the paper's report and for a user's."""
 
 from collections import Counter
+from pathlib import Path
 
 from docutils import nodes
 
@@ -31,7 +32,7 @@ html_copy_source = False
 html_show_copyright = False
 html_show_sphinx = False
 html_show_search_summary = False  # A page opened from a file may not fetch the others.
-html_search_scorer = "scorer.js"
+html_search_scorer = str(Path(__file__).with_name("scorer.js"))
 html_use_index = False
 mathjax_path = "tex-svg-full.js"
 
