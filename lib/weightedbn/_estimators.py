@@ -1,4 +1,4 @@
-"""What the three scikit-learn estimators share: reading labels and columns, and a safe refit."""
+"""What the scikit-learn estimators share: reading labels and columns, and a safe refit."""
 
 import functools
 import warnings
@@ -78,7 +78,10 @@ def read_table(model: BaseEstimator, X: ArrayLike, *, reset: bool, **options: An
 
     scikit-learn remembers column names only if they are text. This remembers any others too, in
     `column_labels_`, and likewise refuses a later table whose columns differ from them.
+    A masked value becomes NaN.
     """
+    if isinstance(X, np.ma.MaskedArray) and X.mask.any():
+        X = (X if X.dtype.kind == "f" else X.astype(object)).filled(np.nan)
     table = validate_data(model, X, reset=reset, **options)
     labels = list(X.columns) if hasattr(X, "columns") else None
     if reset:

@@ -95,7 +95,7 @@ def test_a_specification_gives_its_family(spec, text):
     ("spec", "cause"),
     [
         ("poisson", "expected a mapping"),
-        ({"mean": 5}, "'kind' must be one of"),
+        ({"mean": 5}, "expected a mapping whose key 'kind' is one of"),
         ({"kind": "poison"}, "did you mean 'poisson'"),
         ({"kind": "poisson", "rate": 5}, "unknown key 'rate'"),
         ({"kind": "normal", "m": 2}, "unknown key 'm'"),

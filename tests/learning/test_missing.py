@@ -7,7 +7,7 @@ from scipy import linalg, special, stats
 
 from weightedbn.learning import WeightedBlockClassifier, WeightedBlockClassifierCV
 from weightedbn.learning.missing import BlockMatrices, Covariance
-from weightedbn.theory import unit_weight
+from weightedbn.theory import Prior, optimal_weight, unit_weight
 
 CLASSIFIERS = [WeightedBlockClassifier, WeightedBlockClassifierCV]
 
@@ -98,3 +98,34 @@ def test_gaps_among_correlated_features_leave_the_probabilities_honest(counts):
     means = np.nanmean(X, axis=0)
     imputed = WeightedBlockClassifierCV().fit(np.where(np.isnan(X), means, X), y)
     assert accuracy > imputed.score(np.where(np.isnan(new), means, new), truth)
+
+
+@pytest.mark.parametrize("seen", [2, 3, 5, 7, 10])
+@pytest.mark.parametrize("block_size", [1, 2])
+@pytest.mark.parametrize("make", CLASSIFIERS)
+def test_useless_columns_that_were_seldom_seen_cost_little(make, block_size, seen):
+    (X, y), (new, truth) = draw((30, 30), 400), draw((500, 500), 400, seed=1)
+    rng = np.random.default_rng(2)
+    seldom = np.arange(9, 400, 2)
+    for column in seldom:
+        X[rng.permutation(60)[seen:], column] = np.nan
+    without = make(block_size).fit(np.where(np.isin(np.arange(400), seldom), np.nan, X), y)
+    assert make(block_size).fit(X, y).score(new, truth) > without.score(new, truth) - 0.02
+
+
+def test_a_block_seen_in_a_quarter_of_the_rows_has_a_quarter_of_the_strength():
+    X, y = draw((40, 40), 40)
+    X[np.arange(80) % 4 > 0, 0] = np.nan
+    model = WeightedBlockClassifier(prior=Prior.point(8)).fit(X, y)
+    expected = [optimal_weight(Prior.point(g), 1)(model.scores_[j]) for j, g in enumerate([2, 8])]
+    np.testing.assert_allclose(model.weights_[:2], expected, 1e-4)
+
+
+@pytest.mark.parametrize("kind", [float, np.float32, int])
+@pytest.mark.parametrize("make", CLASSIFIERS)
+def test_a_masked_value_is_missing(make, kind):
+    X, y = draw((20, 30), gaps=0.1)
+    X = (10 * X).round()
+    masked = np.ma.masked_equal(np.nan_to_num(X, nan=-999).astype(kind), -999)
+    found = make().fit(masked, y).predict_proba(masked)
+    np.testing.assert_allclose(found, make().fit(X, y).predict_proba(X), atol=1e-6)

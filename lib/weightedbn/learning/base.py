@@ -1,7 +1,8 @@
-"""What the two classifiers share: reading input, and turning linear scores into predictions."""
+"""What the three classifiers share: reading input, and turning scores into predictions."""
 
 import warnings
 from collections.abc import Hashable, Mapping
+from itertools import combinations
 from typing import Any, Literal
 
 import numpy as np
@@ -18,28 +19,22 @@ from .moments import BATCH, refuse_infinity
 
 ClassPrior = ArrayLike | Mapping[Any, float] | Literal["balanced"] | None
 
+_MAX_COEFFICIENTS = 10**8  # 800 MB
 _MAX_CLASSES = 100  # the plain rule's work grows with their square
 # Infinities are found later, where the error can name the column and costs no pass of its own.
 _NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
 class BlockClassifier(ClassifierMixin, BaseEstimator):
-    """A rule built on the scores `(X − mean_) @ coef_.T + intercept_`."""
+    """A rule that adds up the evidence of blocks of features."""
 
     class_prior: ClassPrior
-    coef_: np.ndarray
     feature_blocks_: np.ndarray
-    intercept_: np.ndarray
-    mean_: np.ndarray
-    # For rows with missing values: how the features vary within a class, and for each row of
-    # `coef_`, the point at which no feature is evidence either way, less `mean_`.
-    _covariance: Covariance
-    _neutral: np.ndarray
 
     @property
     def blocks_(self) -> list[list[Hashable]]:
         """Each block's columns: names after fitting on a DataFrame, otherwise positions."""
-        check_is_fitted(self, "coef_")
+        check_is_fitted(self)
         blocks: list[list[Hashable]] = [[] for _ in range(self.feature_blocks_.max() + 1)]
         for name, block in zip(column_names(self), self.feature_blocks_, strict=True):
             blocks[block].append(name)
@@ -52,7 +47,7 @@ class BlockClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """The logarithm of each class's probability, of shape (rows, classes)."""
-        check_is_fitted(self, "coef_")
+        check_is_fitted(self)
         rows = read_table(self, X, reset=False, **_NUMBERS)
         log_p = np.empty((len(rows), len(self.classes_)))
         values_per_row = max(rows.shape[1], len(self.classes_) ** 2)
@@ -78,6 +73,66 @@ class BlockClassifier(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        """The log-odds of each pair of classes, or whatever else `_logits` takes."""
+        raise NotImplementedError
+
+    def _logits(self, scores: np.ndarray) -> np.ndarray:
+        """The log-probabilities of three or more classes, up to a constant in each row."""
+        return scores
+
+    def _read(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and their class numbers. Sets `classes_` and `class_prior_`."""
+        rows = read_table(self, X, reset=True, **_NUMBERS)
+        self.classes_, codes = read_classes(y, len(rows))
+        if len(self.classes_) > _MAX_CLASSES:
+            raise ValueError(f"y has {len(self.classes_)} classes; the limit is {_MAX_CLASSES}")
+        if len(self.classes_) == len(codes):
+            raise ValueError("every class has 1 sample; a variance needs a class with two")
+        self.class_prior_ = _class_prior(self.class_prior, self.classes_.tolist(), codes)
+        return rows, codes
+
+    def _pairs(self, coefficients: int) -> list[tuple[int, int]]:
+        """The pairs of class numbers, if there is room for this many coefficients for each."""
+        pairs = list(combinations(range(len(self.classes_)), 2))
+        if len(pairs) * coefficients > _MAX_COEFFICIENTS:
+            raise ValueError(
+                f"{len(pairs)} pairs of classes × {coefficients:,} is over the limit of "
+                f"{_MAX_COEFFICIENTS:,} coefficients"
+            )
+        return pairs
+
+    def _show(self, *by_pair: Any) -> None:
+        """Keep each pair's scores, weights and H. A single pair needs no axis of its own."""
+        self.scores_, self.weights_, self.prior_ = (
+            values[0] if len(values) == 1 else values for values in by_pair
+        )
+
+    def _prior_log_odds(self) -> np.ndarray:
+        """Each pair's log-odds before any feature is seen."""
+        earlier, later = np.triu_indices(len(self.classes_), 1)
+        return np.log(self.class_prior_[later] / self.class_prior_[earlier])
+
+    def _against(self, log_odds: np.ndarray) -> np.ndarray:
+        """The pairs' log-odds as a table for each row: at [a, b], those of b against a."""
+        n_classes = len(self.classes_)
+        earlier, later = np.triu_indices(n_classes, 1)
+        table = np.zeros((len(log_odds), n_classes, n_classes))
+        table[:, earlier, later] = log_odds
+        return table - table.mT
+
+
+class LinearClassifier(BlockClassifier):
+    """A rule built on the scores `(X − mean_) @ coef_.T + intercept_`."""
+
+    coef_: np.ndarray
+    intercept_: np.ndarray
+    mean_: np.ndarray
+    # For rows with missing values: how the features vary within a class, and for each row of
+    # `coef_`, the point at which no feature is evidence either way, less `mean_`.
+    _covariance: Covariance
+    _neutral: np.ndarray
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -99,21 +154,6 @@ class BlockClassifier(ClassifierMixin, BaseEstimator):
             from_neutral = self._covariance.fill(deviations[i] - self._neutral, missing[i])
             scores[i] = np.vecdot(from_neutral + self._neutral, self.coef_) + self.intercept_
         return scores
-
-    def _logits(self, scores: np.ndarray) -> np.ndarray:
-        """The log-probabilities of three or more classes, up to a constant in each row."""
-        return scores
-
-    def _read(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and their class numbers. Sets `classes_` and `class_prior_`."""
-        rows = read_table(self, X, reset=True, **_NUMBERS)
-        self.classes_, codes = read_classes(y, len(rows))
-        if len(self.classes_) > _MAX_CLASSES:
-            raise ValueError(f"y has {len(self.classes_)} classes; the limit is {_MAX_CLASSES}")
-        if len(self.classes_) == len(codes):
-            raise ValueError("every class has 1 sample; a variance needs a class with two")
-        self.class_prior_ = _class_prior(self.class_prior, self.classes_.tolist(), codes)
-        return rows, codes
 
 
 def _class_prior(given: Any, classes: list, codes: np.ndarray) -> np.ndarray:

@@ -1,23 +1,19 @@
 """The weighted classifier (3.1) for Gaussian blocks, with everything estimated."""
 
-from itertools import combinations
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from .._checks import Weight, weigh
+from .._checks import Weight
 from .._estimators import all_or_nothing, column_names
 from ..theory import Prior
-from .base import BlockClassifier, ClassPrior
+from .base import ClassPrior, LinearClassifier
 from .blocks import Blocks, partition
-from .missing import BlockMatrices, Covariance
-from .moments import NEGLIGIBLE, Moments, Summary, eigh, summarise
-from .prior import estimate_prior, optimal_weights
-
-_MAX_COEFFICIENTS = 10**8  # 800 MB
-_WEIGHT_RTOL = 1e-5  # of w₀: far below its sampling error
+from .missing import BlockMatrices, Covariance, relative_information
+from .moments import NEGLIGIBLE, Moments, Summary, summarise
+from .prior import Weighting
 
 
 class _Pooled(NamedTuple):
@@ -36,12 +32,13 @@ class _Contrast(NamedTuple):
     direction: np.ndarray  # (features,) S⁻¹d
     centre: np.ndarray  # (features,) the mean of both classes' rows, less the grand mean
     imbalance: np.ndarray  # (blocks,) (n₁ − n₂) / (n₁ + n₂)
+    h: np.ndarray  # (blocks,) n₁n₂ / (n₁ + n₂)
     t2: np.ndarray  # (blocks,) Hotelling's T²
     dof: np.ndarray  # (blocks,)
     ranks: np.ndarray  # (blocks,) 0 where the rows are too few to compare the classes
 
 
-class WeightedBlockClassifier(BlockClassifier):
+class WeightedBlockClassifier(LinearClassifier):
     """The rule (3.1), Σ w(uᵢ) Dᵢ(xᵢ), for independent Gaussian blocks with pooled covariances.
 
     When features are correlated across blocks, as in most real data, its probabilities are far
@@ -119,15 +116,10 @@ class WeightedBlockClassifier(BlockClassifier):
         X : array or DataFrame of shape (rows, features)
         y : array of shape (rows,)
         """
-        self._check_parameters()
+        weighting = Weighting(self.prior, self.weight)
         rows, codes = self._read(X, y)
         names = column_names(self)
-        pairs = list(combinations(range(len(self.classes_)), 2))
-        if len(pairs) * len(names) > _MAX_COEFFICIENTS:
-            raise ValueError(
-                f"{len(pairs)} pairs of classes × {len(names):,} features is over the limit of "
-                f"{_MAX_COEFFICIENTS:,} coefficients"
-            )
+        pairs = self._pairs(len(names))
         self.feature_blocks_ = partition(rows, codes, self.block_size, self.blocks, names)
         summary = summarise(rows, codes, self.feature_blocks_, names)
         pooled = [_pool(moments) for moments in summary.by_size]
@@ -139,16 +131,16 @@ class WeightedBlockClassifier(BlockClassifier):
         priors = []
         for i, (a, b) in enumerate(pairs):
             contrast = _contrast(summary, pooled, a, b)
-            scores[i] = _chi_square_scale(contrast)
-            weights[i], prior = self._weigh(scores[i], contrast.ranks)
+            scores[i] = chi_square_scale(contrast.t2, contrast.dof, contrast.ranks)
+            weights[i], prior = weighting(
+                scores[i], contrast.ranks, relative_information(contrast.h)
+            )
             priors.append(prior)
             self.coef_[i], self._neutral[i] = self._linear_rule(contrast, weights[i])
 
         self.mean_ = summary.mean
         self.intercept_ = self._prior_log_odds() - np.vecdot(self.coef_, self._neutral)
-        self.scores_ = scores[0] if len(pairs) == 1 else scores
-        self.weights_ = weights[0] if len(pairs) == 1 else weights
-        self.prior_ = priors[0] if len(pairs) == 1 else priors
+        self._show(scores, weights, priors)
         squares = sum(np.square(coef * summary.spread) for coef in self.coef_)
         self.feature_importances_ = np.sqrt(squares / len(pairs))
         own = [BlockMatrices(part.moments.columns, part.covariance) for part in pooled]
@@ -156,51 +148,18 @@ class WeightedBlockClassifier(BlockClassifier):
         self._covariance = Covariance(summary.spread, no_factors, own, floor=NEGLIGIBLE)
         return self
 
-    def _check_parameters(self) -> None:
-        if not (self.prior is None or isinstance(self.prior, Prior)):
-            raise ValueError(
-                f"prior must be a Prior, the law H of block strengths, not {self.prior!r}; "
-                "class probabilities go in class_prior"
-            )
-        if not (self.weight is None or callable(self.weight)):
-            raise ValueError(f"weight must be a function of the score u, not {self.weight!r}")
-        if self.prior is not None and self.weight is not None:
-            raise ValueError("give either prior or weight, not both: a prior sets the weight")
-
-    def _weigh(self, scores: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, Prior | None]:
-        """Each block's weight, and the H behind them. A block of rank 0 has weight 0."""
-        live = ranks > 0
-        if self.weight is not None:
-            weights = np.zeros_like(scores)
-            weights[live] = weigh(self.weight, scores[live])
-            if weights.min() < 0:
-                raise ValueError(f"the weight is negative at u = {scores[weights.argmin()]:.6g}")
-            return weights, None
-        prior = self.prior
-        if prior is None:
-            prior = estimate_prior(scores[live], ranks[live]) if live.any() else Prior.point(0)
-        return optimal_weights(prior, scores, ranks, _WEIGHT_RTOL), prior
-
     def _linear_rule(
         self, contrast: _Contrast, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """A pair's coefficients, and the point where its evidence is 0, less the grand mean."""
         factors = weights
         if self.weight is None:
-            # The inverse of an estimated covariance is too large: by about ν / (ν − m), and because
-            # the part 1 − w₀ of the mean difference is noise that the residuals never saw.
-            dof, t2 = contrast.dof, contrast.t2
-            factors = weights * (dof - contrast.ranks + weights * t2) / (dof + t2)
+            factors = deflated(weights, contrast.t2, contrast.dof, contrast.ranks)
         # Midway between the shrunken means. Midway between the sample means, every block would
         # lean towards the larger class, whose mean carries less noise.
         lean = weights * contrast.imbalance / 2
         neutral = contrast.centre + lean[self.feature_blocks_] * contrast.difference
         return factors[self.feature_blocks_] * contrast.direction, neutral
-
-    def _prior_log_odds(self) -> np.ndarray:
-        """Each pair's log-odds before any feature is seen."""
-        earlier, later = np.triu_indices(len(self.classes_), 1)
-        return np.log(self.class_prior_[later] / self.class_prior_[earlier])
 
     def _logits(self, scores: np.ndarray) -> np.ndarray:
         """Pairwise coupling (Price et al. 1995): 1 / P(a) = Σ_b odds of b against a.
@@ -208,11 +167,7 @@ class WeightedBlockClassifier(BlockClassifier):
         The pairs need not agree, so the prior would not pass through this as Bayes' rule says.
         Only the evidence is coupled, and the prior is applied afterwards.
         """
-        n_classes = len(self.classes_)
-        earlier, later = np.triu_indices(n_classes, 1)
-        against = np.zeros((len(scores), n_classes, n_classes))
-        against[:, earlier, later] = scores - self._prior_log_odds()
-        against = against - against.mT
+        against = self._against(scores - self._prior_log_odds())
         largest = against.max(axis=2)
         odds = np.exp(against - largest[:, :, None]).sum(axis=2)
         return np.log(self.class_prior_) - largest - np.log(odds)
@@ -224,7 +179,11 @@ def _pool(moments: Moments) -> _Pooled:
     dof = np.maximum(counts - 1, 0).sum(axis=0)
     divisor = np.maximum(dof, 1)[:, None, None]
     within = moments.scatter - np.einsum("kb,kbi,kbj->bij", counts, shifts, shifts)
-    shares, vectors = eigh(moments.whitener.mT @ within @ moments.whitener)
+    if within.shape[1] == 1:  # The same as below, without a call to LAPACK for each column.
+        scale = moments.whitener**2
+        precision = scale / np.maximum(within * scale, NEGLIGIBLE) * divisor
+        return _Pooled(moments, dof, within / divisor, precision)
+    shares, vectors = np.linalg.eigh(moments.whitener.mT @ within @ moments.whitener)
     # The floor keeps a direction that separates the classes perfectly finite.
     root = moments.whitener @ vectors / np.sqrt(np.maximum(shares, NEGLIGIBLE))[:, None, :]
     return _Pooled(moments, dof, within / divisor, root @ root.mT * divisor)
@@ -233,7 +192,7 @@ def _pool(moments: Moments) -> _Pooled:
 def _contrast(summary: Summary, pooled: list[_Pooled], a: int, b: int) -> _Contrast:
     """Class b against class a, in every block."""
     difference, direction, centre = np.empty((3, len(summary.mean)))
-    imbalance, t2 = np.empty((2, len(summary.ranks)))
+    imbalance, h, t2 = np.empty((3, len(summary.ranks)))
     dof, ranks = np.empty((2, len(summary.ranks)), int)
     for part in pooled:
         blocks, columns = part.moments.blocks, part.moments.columns
@@ -243,18 +202,30 @@ def _contrast(summary: Summary, pooled: list[_Pooled], a: int, b: int) -> _Contr
         d = part.moments.shifts[b] - part.moments.shifts[a]
         solved = np.einsum("bij,bj->bi", part.precision, d) * comparable[:, None]
         difference[columns] = d
-        direction[columns] = solved
+        # A column's mean stands in for its gaps within a block, and hides that part of its noise.
+        direction[columns] = solved * relative_information(part.moments.seen)
         centre[columns] = part.moments.shifts[a] + (n_b / total)[:, None] * d
         imbalance[blocks] = (n_a - n_b) / total
-        t2[blocks] = n_a * n_b / total * np.einsum("bi,bi->b", d, solved).clip(min=0)
+        h[blocks] = n_a * n_b / total
+        t2[blocks] = h[blocks] * np.einsum("bi,bi->b", d, solved).clip(min=0)
         dof[blocks] = np.maximum(part.dof, 1)
         ranks[blocks] = part.moments.rank * comparable
-    return _Contrast(difference, direction, centre, imbalance, t2, dof, ranks)
+    return _Contrast(difference, direction, centre, imbalance, h, t2, dof, ranks)
 
 
-def _chi_square_scale(contrast: _Contrast) -> np.ndarray:
+def chi_square_scale(t2: np.ndarray, dof: ArrayLike, ranks: ArrayLike) -> np.ndarray:
     """Hotelling's T² as a score u: Wilks's log(1 + T²/ν), scaled to mean m in a useless block."""
-    dof, m = contrast.dof, np.maximum(contrast.ranks, 1)
-    digamma = special.digamma((np.arange(dof.max() + 1) + 1) / 2)
-    null_mean = digamma[dof] - digamma[dof - m]
-    return m / null_mean * np.log1p(contrast.t2 / dof)
+    nu, m = np.asarray(dof), np.maximum(ranks, 1)
+    if np.ptp(nu) == np.ptp(m) == 0:  # as in complete data; digamma is slow
+        nu, m = nu.max(), m.max()
+    null_mean = special.digamma((nu + 1) / 2) - special.digamma((nu - m + 1) / 2)
+    return m / null_mean * np.log1p(t2 / nu)
+
+
+def deflated(weights: np.ndarray, t2: np.ndarray, dof: Any, ranks: Any) -> np.ndarray:
+    """w₀, lowered because the inverse of an estimated covariance is too large.
+
+    It is so by about ν / (ν − m), and because the part 1 − w₀ of the mean difference is noise that
+    the residuals never saw.
+    """
+    return weights * (dof - ranks + weights * t2) / (dof + t2)

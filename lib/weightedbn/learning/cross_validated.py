@@ -10,12 +10,12 @@ from sklearn.utils import gen_batches
 
 from .._checks import MAX_COUNT, count
 from .._estimators import all_or_nothing, column_names
-from .base import BlockClassifier, ClassPrior
+from .base import ClassPrior, LinearClassifier
 from .blend import calibrate, share_of_rival
 from .blocks import Blocks, partition
 from .folds import NEVER, deal, read_groups
 from .independent import Rival, plain_rule
-from .missing import BlockMatrices, Covariance
+from .missing import BlockMatrices, Covariance, relative_information
 from .moments import Summary, summarise
 from .rules import STRONG_FACTOR, Candidates, Scatter, row_space
 
@@ -41,7 +41,7 @@ class _Rule(NamedTuple):
     support: float  # the log-odds that it beats guessing, on the first deal
 
 
-class WeightedBlockClassifierCV(BlockClassifier):
+class WeightedBlockClassifierCV(LinearClassifier):
     """The rule (3.1) on decorrelated features, with probabilities calibrated on inner folds.
 
     Each ridge gives a whitening, and each whitening two rules: with the unit weight, and with w₀
@@ -154,11 +154,12 @@ class WeightedBlockClassifierCV(BlockClassifier):
             rival = plain_rule(Z, codes, deals[0], candidates.scatter, summary.ranks.sum())
             rule = rule if rival is None else _mixed(rule, rival, no_ridge=ridges.argmax())
 
-        # 4. Return to the features' own units.
+        # 4. Return to the features' own units. The folds saw only part of the noise in a
+        # feature with many gaps, so its coefficient keeps only that part.
         self.feature_blocks_ = blocks
         self.mean_ = summary.mean
         self.blend_ = rule.spreads
-        self.coef_ = rule.coef @ standardiser.T
+        self.coef_ = rule.coef @ standardiser.T * relative_information(len(rows) - missing.sum(0))
         self.feature_importances_ = _importances(self.coef_ * summary.spread)
         factors = candidates.scatter.common_factors(summary.ranks.sum())
         self._covariance = _within_covariance(rows, codes, summary, factors)

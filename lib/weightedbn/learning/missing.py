@@ -1,8 +1,20 @@
-"""The expected values of a row's missing features, given its other ones."""
+"""Gaps: what a feature that was seldom seen is worth, and the expected value of a missing one."""
 
 from typing import NamedTuple
 
 import numpy as np
+
+
+def relative_information(amounts: np.ndarray) -> np.ndarray | float:
+    """Each of `amounts` over the typical one along the last axis: 1, 1/2, 1/4 and so on.
+
+    The typical amount is a mean weighted by the amounts, so that empty columns cannot lower it.
+    """
+    if amounts.min() == amounts.max():
+        return 1.0
+    amounts = np.maximum(amounts, 0.5)  # the least h, from one row of each class
+    typical = np.average(amounts, axis=-1, weights=amounts, keepdims=True)
+    return 2 ** np.log2(amounts / typical).round().clip(max=0)
 
 
 class BlockMatrices(NamedTuple):

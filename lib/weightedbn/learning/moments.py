@@ -4,11 +4,13 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 from sklearn.utils import gen_batches
 
 NEGLIGIBLE = 1e-9  # a share of the variance that rounding could produce
 BATCH = 2**20  # values in a working array: 8 MB, however large the data
 
+_FEWEST_DOF = 5  # with fewer, the inverse of an estimated variance has itself no finite variance
 _CACHE = 2**16  # values that stay in the processor's cache
 _LONG_ROW = 2_000  # columns, from which a Python loop over the rows costs little
 _LEAST_SQUARE = 1e-280  # leaves room to divide by a sum of squares without overflow
@@ -24,7 +26,8 @@ class Moments(NamedTuple):
 
     blocks: np.ndarray  # (b,) their numbers
     columns: np.ndarray  # (b, m)
-    counts: np.ndarray  # (K, b) the rows in which any of the block was observed
+    counts: np.ndarray  # (K, b) the rows that have any of the block; (K, 1) if there are no gaps
+    seen: np.ndarray  # (b, m) the rows in which each column was observed
     mean: np.ndarray  # (b, m) over all those rows
     shifts: np.ndarray  # (K, b, m) class means less `mean`
     scatter: np.ndarray  # (b, m, m) sums of products about `mean`
@@ -37,7 +40,7 @@ class Summary(NamedTuple):
 
     by_size: list[Moments]
     mean: np.ndarray  # (features,)
-    spread: np.ndarray  # (features,) standard deviations; 0 if constant up to rounding
+    spread: np.ndarray  # (features,) standard deviations; 0 if a column is ignored
     ranks: np.ndarray  # (blocks,)
 
 
@@ -46,6 +49,7 @@ class _Sums(NamedTuple):
 
     origin: np.ndarray  # (b, m)
     counts: np.ndarray  # (K, b)
+    seen: np.ndarray  # (b, m)
     totals: np.ndarray  # (K, b, m)
     products: np.ndarray  # (b, m, m)
 
@@ -69,14 +73,6 @@ def summarise(
     return summary
 
 
-def eigh(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`numpy.linalg.eigh`, without a call to LAPACK for each 1 × 1 matrix."""
-    if stack.shape[1] == 1:
-        return stack[:, 0], np.ones_like(stack)
-    values, vectors = np.linalg.eigh(stack)
-    return values, vectors
-
-
 def refuse_infinity(X: np.ndarray, names: Sequence[Hashable]) -> None:
     """Raise an error that names the first column with an infinite value."""
     infinite = np.isinf(X).any(axis=0)
@@ -94,7 +90,7 @@ def _moments(
 ) -> Moments:
     """The summary of blocks of one size."""
     with np.errstate(invalid="ignore", over="ignore"):
-        origin, counts, totals, products = _sums(X, codes, columns)
+        origin, counts, seen, totals, products = _sums(X, codes, columns)
         total = totals.sum(axis=0)
         offset = total / np.maximum(counts.sum(axis=0), 1)[:, None]
         shifts = (totals - counts[..., None] * offset) / np.maximum(counts, 1)[..., None]
@@ -108,11 +104,12 @@ def _moments(
         refuse_infinity(X[:, [j]], [names[j]])
         raise ValueError(f"column {names[j]!r} is too large or too small to square; rescale it")
 
-    constant = _constant_up_to_rounding(X, columns, mean, _spread(scatter, counts))
-    if constant.any():
-        shifts[:, constant] = 0
-        scatter[constant[:, :, None] | constant[:, None, :]] = 0
-    return Moments(numbers, columns, counts, mean, shifts, scatter, *_whitener(scatter))
+    nearly_empty = seen < min(len(counts) + _FEWEST_DOF, len(X) / 2)
+    ignored = nearly_empty | _constant_up_to_rounding(X, columns, mean, _spread(scatter, counts))
+    if ignored.any():
+        shifts[:, ignored] = 0
+        scatter[ignored[:, :, None] | ignored[:, None, :]] = 0
+    return Moments(numbers, columns, counts, seen, mean, shifts, scatter, *_whitener(scatter))
 
 
 def _spread(scatter: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -124,7 +121,9 @@ def _whitener(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each block's whitener and rank. Rank is judged on correlations, which have no units."""
     squares = np.einsum("bii->bi", scatter)
     scale = 1 / np.sqrt(np.where(squares > 0, squares, np.inf))[:, :, None]
-    values, vectors = eigh(scale * scatter * scale.mT)
+    if scatter.shape[1] == 1:
+        return scale, (squares > 0).sum(axis=1)
+    values, vectors = np.linalg.eigh(scale * scatter * scale.mT)
     kept = values > NEGLIGIBLE
     whitener = scale * vectors / np.sqrt(np.where(kept, values, np.inf))[:, None, :]
     return whitener, kept.sum(axis=1)
@@ -155,6 +154,7 @@ def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> _Sums:
     sums = _Sums(
         origin=X[0][columns].astype(float),
         counts=np.repeat(np.bincount(codes)[:, None], n_blocks, axis=1),
+        seen=np.full((n_blocks, m), len(X)),
         totals=np.zeros((len(membership), n_blocks, m)),
         products=np.zeros((n_blocks, m, m)),
     )
@@ -173,10 +173,13 @@ def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> _Sums:
         if missing.any():
             sums.origin[part], deviations = _bridge_gaps(values, missing)
             sums.counts[:, part] = membership @ ~missing.all(axis=1).T
+            sums.seen[part] -= missing.sum(axis=2)
         else:
             deviations = values - sums.origin[part, :, None]
         sums.totals[:, part] = np.tensordot(membership, deviations, axes=(1, 2))
         sums.products[part] = deviations @ deviations.mT
+    if sums.seen.min() == len(X):  # One column of counts then serves all, and saves work.
+        return sums._replace(counts=sums.counts[:, :1])
     return sums
 
 
@@ -188,8 +191,9 @@ def _add_row_by_row(sums: _Sums, X: np.ndarray, codes: np.ndarray) -> None:
         squares = sums.products[part, 0, 0]
         work = np.empty_like(origin)
         for row, code in zip(X[:, part], codes, strict=True):
-            totals[code] += np.subtract(row, origin, out=work)
-            squares += np.square(work, out=work)
+            # BLAS adds its first argument to its second in place, faster than += does.
+            blas.daxpy(np.subtract(row, origin, out=work), totals[code])
+            blas.daxpy(np.square(work, out=work), squares)
 
 
 def _bridge_gaps(values: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

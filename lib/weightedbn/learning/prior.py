@@ -1,4 +1,4 @@
-"""The nonparametric maximum-likelihood estimate of H from block scores."""
+"""From block scores to weights, by the nonparametric maximum-likelihood estimate of H."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import interpolate, optimize, special
 
+from .._checks import Weight, weigh
 from ..theory import Prior, optimal_weight
 
+_WEIGHT_RTOL = 1e-5  # of w₀: far below its sampling error
 _STEP = 0.05  # between atoms on the scale of γ, where a score's standard deviation is about 1
 _GAP = 1e-6  # in mean log-likelihood
 _MAX_SCORE = 1e8  # the range over which the likelihood is tested
@@ -20,9 +22,7 @@ _EMPTY = 1e-9  # a bin's count that is only rounding
 _DEBYE_ORDER = 30  # from here on, two terms of Debye's expansion are good to 1e-5
 _BESSEL_NODES = 400  # a spline through this many is as good
 _MAX_STEPS = 300  # of Newton's method, which usually needs about ten
-_MAX_FALL = (
-    0.9  # of any density in one step: one that collapsed could only double at each later one
-)
+_MAX_FALL = 0.9  # of any density in one step: one that collapsed could only double at each step
 _ROUNDING = 1e-14  # in mean log-likelihood, which hides the last gains at a rare score
 
 
@@ -32,6 +32,47 @@ class _Bins(NamedTuple):
     m: int
     roots: np.ndarray
     counts: np.ndarray
+
+
+class Weighting:
+    """A classifier's weight: the function `weight`, or else w₀ for `prior` or for a learned H."""
+
+    def __init__(self, prior: Prior | None, weight: Weight | None) -> None:
+        if not (prior is None or isinstance(prior, Prior)):
+            raise ValueError(
+                f"prior must be a Prior, the law H of block strengths, not {prior!r}; "
+                "class probabilities go in class_prior"
+            )
+        if not (weight is None or callable(weight)):
+            raise ValueError(f"weight must be a function of the score u, not {weight!r}")
+        if prior is not None and weight is not None:
+            raise ValueError("give either prior or weight, not both: a prior sets the weight")
+        self.prior = prior
+        self.weight = weight
+
+    def __call__(
+        self, u: np.ndarray, m: np.ndarray, information: np.ndarray | float = 1.0
+    ) -> tuple[np.ndarray, Prior | None]:
+        """Each block's weight, or 0 where m is 0, and the H behind them.
+
+        Strength grows with the number of rows. So a block that gaps leave with a share of the
+        typical `information` has that share of the strength.
+        """
+        live = m > 0
+        if self.weight is not None:
+            weights = np.zeros_like(u)
+            weights[live] = weigh(self.weight, u[live])
+            if weights.min() < 0:
+                raise ValueError(f"the weight is negative at u = {u[weights.argmin()]:.6g}")
+            return weights, None
+        H = self.prior
+        if H is None:
+            H = estimate_prior(u[live].clip(max=_MAX_SCORE), m[live]) if m.any() else Prior.point(0)
+        weights = optimal_weights(H, u, m, _WEIGHT_RTOL)
+        for share in np.setdiff1d(information, 1):
+            part = information == share
+            weights[part] = optimal_weights(H.scaled(share), u[part], m[part], _WEIGHT_RTOL)
+        return weights, H
 
 
 def estimate_prior(scores: ArrayLike, m: ArrayLike = 1) -> Prior:
