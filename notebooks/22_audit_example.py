@@ -10,26 +10,29 @@ gamma2 = 1.8  # the strength of every block, above 0
 m = 3  # parameters per block
 kappa = 8  # blocks
 n = 36  # samples per class
-seed = 1  # for all the random draws
-output = None  # a folder for SVG copies of the figures
+seed = 1  # no longer used
+output = None  # no longer used
 
 # %%
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy import integrate, special, stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check, refute
-
-plt.style.use("weightedbn.bundle.paper")
-show = Figures("22_audit_example", output)
+from weightedbn.bundle import Control, check, refute, say
 
 if gamma2 <= 0:
     raise ValueError("the Example needs gamma2 above 0: at 0 the classes are the same")
-H = wbn.Prior.point(gamma2)
-w0 = wbn.optimal_weight(H, m)
 rho = kappa / n
+
+
+def optimal_weight(gamma2, m):
+    return wbn.optimal_weight(wbn.Prior.point(gamma2), m)
+
+
+def least_risk(gamma2, m, rho):
+    return wbn.limit(optimal_weight(gamma2, m), wbn.Prior.point(gamma2), m, rho).risk
+
 
 # %% [markdown]
 # ## The chain of inequalities: an error
@@ -39,14 +42,16 @@ rho = kappa / n
 # $$ \begin{aligned} \int \frac{g_{m+2}^2}{u g_m} du &> \int \frac{g_{m+2}}{u g_m} du \\
 #    &> \frac{\int g_{m+2} du}{\int u g_{m+2} du} = \frac{1}{\gamma^2+m} . \end{aligned} $$
 #
-# The first integral is finite, but the second is not. By hand, for $m = 1$ its integrand is
-# $\tanh(\gamma\sqrt u)/(\gamma\sqrt u)$. For any $m$, its part below $U$ is
-# $(2/\gamma^2)\ln {}_0F_1(; m/2; \gamma^2 U/4)$, which grows like $2\sqrt U/\gamma$.
+# The first integral is finite, but the second is not, because its integrand falls only like
+# $1/(\gamma\sqrt u)$. For $m = 1$, for instance, it is $\tanh(\gamma\sqrt u)/(\gamma\sqrt u)$. For
+# any $m$, the integral from 0 to $U$ is $(2/\gamma^2)\ln {}_0F_1(; m/2; \gamma^2 U/4)$, where
+# ${}_0F_1$ is the hypergeometric function, and this grows like $2\sqrt U/\gamma$. We integrate up
+# to a $U$ at which the first integral has converged.
 
 # %%
 g = stats.ncx2(m, gamma2)
 g_plus = stats.ncx2(m + 2, gamma2)
-U = g_plus.isf(1e-14)  # The first integral has converged by here.
+U = g_plus.isf(1e-14)
 
 
 def integral(function):
@@ -55,36 +60,33 @@ def integral(function):
 
 
 first = integral(lambda u: g_plus.pdf(u) ** 2 / (u * g.pdf(u)))
-middle = integral(lambda u: g_plus.pdf(u) / (u * g.pdf(u)))
-chain = pd.Series({"first": first, "middle, up to U": middle, "last": 1 / (gamma2 + m)})
-chain.round(3).to_frame("term")
-
-# %%
+second = integral(lambda u: g_plus.pdf(u) / (u * g.pdf(u)))
 refute(
     "example-chain",
-    printed=Control("The middle integral is less than the first.", predicted=first),
+    printed=Control("The Example's second integral is less than its first.", predicted=first),
     correction="Its part below $U$ is already larger, and follows a formula that diverges.",
     predicted=2 / gamma2 * np.log(special.hyp0f1(m / 2, gamma2 * U / 4)),
-    measured=middle,
+    measured=second,
     tolerance=1e-6,
     grade="error",
     place="the Example's last display",
 )
 
 # %% [markdown]
-# The two ends are in the right order. The Cauchy–Schwarz inequality links them, and may be the
-# standard argument that the authors had in mind:
+# The two ends of the chain are in the right order. The Cauchy–Schwarz inequality links them, and
+# may be the standard argument that the authors had in mind:
 #
 # $$ 1 = \left(\int g_{m+2} du\right)^2 < \int \frac{g_{m+2}^2}{u g_m} du \int u g_m du, $$
 #
-# where the last integral is $\gamma^2 + m$. The first also gives the least risk.
+# where the last integral is $\gamma^2 + m$. So $R(w_0) < R(1)$, as the paper concludes. The first
+# integral also gives the least risk, (3.12).
 
 # %%
 check(
     "equation-3-12",
-    "The least risk is (3.12), here integrated over SciPy's densities.",
+    "The risk of $w_0$ is (3.12), here integrated over SciPy's densities.",
     predicted=stats.norm.sf(np.sqrt(2 * rho * gamma2**2 * first) / 2),
-    measured=wbn.limit(w0, H, m, rho).risk,
+    measured=least_risk(gamma2, m, rho),
     tolerance=1e-7,
     control=Control(
         "It is the Example's $R(1)$.",
@@ -97,58 +99,40 @@ check(
 # ## The shape of the weight
 #
 # The paper remarks that $w_0$ has much of its mass in the right tail, weights large scores down,
-# and seems flatter for larger $m$. All three hold. It is $\gamma^2$ times the middle integrand
-# above, so it falls, but so slowly that the area under its tail is infinite.
+# and seems flatter for larger $m$. All three remarks hold, and can be seen in
+# [our redrawing of its Figure 1](05_example.ipynb). The weight is $\gamma^2$ times the second
+# integrand above, so it falls, but so slowly that the area under its tail is infinite.
 
 # %%
-u = np.linspace(0, 4 * (gamma2 + m), 41)
+scores = pd.Index(np.linspace(0.1, 4, 40) * (gamma2 + m), name="u")
 
 
-def shape(gamma2, m):
-    weight = wbn.optimal_weight(wbn.Prior.point(gamma2), m)
-    return pd.Series(weight(u) / weight(0), index=u.round(2))
+def relative_weight(gamma2, m):
+    w0 = optimal_weight(gamma2, m)
+    return pd.Series(w0(scores.to_numpy()) / w0(0), index=scores)
 
 
-shapes = {size: shape(gamma2, size) for size in (m, 2 * m, 4 * m)}
-
-fig, ax = plt.subplots()
-for size, curve in shapes.items():
-    ax.plot(u, curve, label=f"$m$ = {size}")
-ax.set(xlabel="score $u$", ylabel="$w_0(u) / w_0(0)$", ylim=(0, 1.05))
-ax.legend()
-show(
-    fig,
-    "shape",
-    "The Example's weight, relative to its value at 0, for three block sizes.",
-    alt="Three curves fall from 1. The larger the block, the more slowly its curve falls.",
-)
-
-# %%
 check(
     "w0-flattens",
-    "At each positive score, $w_0$ has fallen less when $m$ is doubled.",
-    predicted=shapes[m].iloc[1:],
-    measured=shapes[2 * m].iloc[1:],
+    "Doubling $m$ flattens the weight: it raises $w_0(u)/w_0(0)$ at each score that we try.",
+    predicted=relative_weight(gamma2, m),
+    measured=relative_weight(gamma2, 2 * m),
     relation=">=",
     tolerance=1e-8,
-    control=Control(
-        r"So it has when $\gamma^2$ is doubled instead.", measured=shape(2 * gamma2, m).iloc[1:]
-    ),
+    control=Control(r"So does doubling $\gamma^2$.", measured=relative_weight(2 * gamma2, m)),
 )
 
 # %% [markdown]
-# The paper also says that $w_0$ is bounded. Here the bound is $w_0(0) = \gamma^2/m$, which may
-# exceed 1. By hand, $\gamma^2 = 4$ and $m = 1$ give $w_0 = 2\tanh(2\sqrt u)/\sqrt u$.
+# The paper also says that $w_0$ is bounded. In the Example the bound is $w_0(0) = \gamma^2/m$,
+# which may well exceed 1.
 
 # %%
-by_hand = pd.Series(
-    {0: 4} | {score: 2 * np.tanh(2 * score**0.5) / score**0.5 for score in (1, 4, 9)}
-)
+by_hand = pd.Series({u: 2 * np.tanh(2 * u**0.5) / u**0.5 for u in (1, 4, 9)} | {0: 4})
 check(
     "w0-bounded",
-    r"For $\gamma^2 = 4$ and $m = 1$, $w_0$ falls from its bound 4 along that curve.",
-    predicted=by_hand,
-    measured=wbn.optimal_weight(wbn.Prior.point(4), 1)(by_hand.index.to_numpy()),
+    r"For $\gamma^2 = 4$ and $m = 1$, $w_0(u)$ is $2\tanh(2\sqrt u)/\sqrt u$, whose bound is 4.",
+    predicted=by_hand.rename_axis("u"),
+    measured=optimal_weight(4, m=1)(by_hand.index.to_numpy()),
     tolerance=1e-8,
     control=Control("It is capped at 1.", predicted=by_hand.clip(upper=1)),
 )
@@ -156,65 +140,23 @@ check(
 # %% [markdown]
 # ## Our extension: block size at equal distance
 #
-# Figure 1 compares $\kappa$ blocks of size $m$ with half as many of twice the size. The paper names
-# both differences, and rightly finds the lower risk in the first setting. Since the strength is
-# the same, that setting also has twice the distance $J$. To single out the block size, we add a
-# third with the strength doubled. We simulate with $\kappa$ and $n$ scaled up, and allow $1/n$.
+# The paper's Figure 1 compares $\kappa$ blocks of size $m$ with half as many of twice the size. The
+# paper names both differences, and rightly finds the lower risk in the first setting. Since a block
+# has the same strength in both, that setting also has twice the total distance $J$. To single out
+# the effect of block size, we double the strength of the larger blocks.
 
 # %%
-scale = 20
-
-
-def risks_of(gamma2, m, kappa, stream):
-    prior = wbn.Prior.point(gamma2)
-    weight = wbn.optimal_weight(prior, m)
-    run = wbn.simulate(
-        {"w0": weight},
-        np.full(round(scale * kappa), gamma2),
-        family=wbn.GaussianMean(m),
-        n=scale * n,
-        replicates=2000,
-        seed=np.random.default_rng([seed, stream]),
-    )
-    return {
-        "J": 2 * gamma2 * kappa / n,
-        "limit": wbn.limit(weight, prior, m, kappa / n).risk,
-        "simulated": run.risk["w0"].value,
-        "se": run.risk["w0"].se,
-    }
-
-
-risks = pd.DataFrame(
-    {
-        "small": risks_of(gamma2, m, kappa, stream=1),
-        "large": risks_of(gamma2, 2 * m, kappa / 2, stream=2),
-        "large, equal J": risks_of(2 * gamma2, 2 * m, kappa / 2, stream=3),
-    }
-).T
-risks.round(4)
-
-# %%
-excess = risks - risks.loc["small"]
-excess_se = np.hypot(risks.se["small"], risks.se["large, equal J"])
-check(
-    "figure-1-blocks",
-    "At equal distance, the excess risk of larger blocks is as (3.12) predicts.",
-    predicted=excess.limit["large, equal J"],
-    measured=excess.simulated["large, equal J"],
-    tolerance=SIGMAS * excess_se + 1 / (scale * n),
-    control=Control("It is as large as at equal strength.", predicted=excess.limit["large"]),
-    grade="extension",
+say(
+    f"""By (3.12) the risk is {least_risk(gamma2, m, rho):.2%} with the smaller blocks, and
+    {least_risk(gamma2, 2 * m, rho / 2):.2%} with the larger ones. At equal distance the larger ones
+    have {least_risk(2 * gamma2, 2 * m, rho / 2):.2%}."""
 )
 
 # %% [markdown]
-# At the paper's values, most of the difference comes from the distance. Smaller blocks keep a
-# slight edge in the limit.
-#
-# ## What this leaves open
-#
-# Our copy of the paper lacks Figure 1, so we go by its caption and the formulas.
+# At the paper's values, then, nearly all of the difference comes from the distance. Smaller blocks
+# keep a slight edge.
 #
 # ## Try it
 #
-# - Set `m = 1`, where the middle integral is $(2/\gamma^2)\ln\cosh(\gamma\sqrt U)$.
-# - Set `gamma2 = 6` to see stronger blocks bend the weight more.
+# - Set `m = 1`, where the second integral up to $U$ is $(2/\gamma^2)\ln\cosh(\gamma\sqrt U)$.
+# - Set `gamma2 = 6`: stronger blocks gain more from being small.

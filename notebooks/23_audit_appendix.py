@@ -6,31 +6,25 @@
 # $$ \frac1n \sum_i \mathrm E[w(u_i)(\gamma_i^2 + \sqrt2\langle\gamma_i, T_i^2\rangle)],
 #    \tag{A.1} $$
 #
-# where $T^1$ and $T^2$ are the two classes' estimation errors, and the score is
-# $u = |\gamma + (T^2 - T^1)/\sqrt2|^2$. The lemma is right. Two steps have gaps, which the paper's
-# own assumptions close.
+# where $T^1$ and $T^2$ are the two classes' standardised estimation errors, and the score is
+# $u = |\gamma + (T^2 - T^1)/\sqrt2|^2$. The lemma is right, and
+# [our proof of it](03_moments.ipynb) takes the authors' route. Here we follow their steps in their
+# own variables, for $m = 1$ and the weight $w(u) = e^{-u/4}$, and take each expectation by
+# quadrature. Two steps have slight gaps, which the paper's own assumptions close.
 
 # %% tags=["parameters"]
 gamma2 = 1.8  # a block's strength
 sizes = [50, 200, 800]  # values of n = κ in the last section
 seed = 1  # for the draws in the last section
-output = None  # a folder for SVG copies of the figures
+output = None  # no longer used
 
 # %%
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check
-
-plt.style.use("weightedbn.bundle.paper")
-show = Figures("23_audit_appendix", output)
-
-# %% [markdown]
-# We take $m = 1$ and one smooth weight, and average over standard normal $T^1$ and $T^2$ by
-# Gauss–Hermite quadrature.
+from weightedbn.bundle import SIGMAS, Control, check
 
 # %%
 gamma = np.sqrt(gamma2)
@@ -42,11 +36,12 @@ def w(u):
     return np.exp(-u / 4)
 
 
-def score(gamma):
-    return (gamma + (T2 - T1) / np.sqrt(2)) ** 2
+def weight_at(gamma, T1=T1, T2=T2):
+    return w((gamma + (T2 - T1) / np.sqrt(2)) ** 2)
 
 
 def mean(values):
+    """Over independent standard normal T¹ and T², by Gauss–Hermite quadrature."""
     return masses @ values @ masses / (2 * np.pi)
 
 
@@ -54,66 +49,67 @@ def derivative(function, step=1e-5):
     return (function(gamma + step) - function(gamma - step)) / (2 * step)
 
 
-weight = w(score(gamma))
+weight = weight_at(gamma)
 
 # %% [markdown]
-# ## (A.1): a gap
+# ## (A.1): a slight gap
 #
-# It cancels $\mathrm E[w|T^2|^2]$ against $\mathrm E[w|T^1|^2]$, because $T^1$ and $T^2$ are
-# independent and identically distributed. But $w$ depends on both, and swapping them changes the
-# score. The swap $(T^1, T^2) \to (-T^2, -T^1)$ keeps it, so their law must also be symmetric.
-# Assumption 4 gives that in the limit, and the proof takes them as normal a few lines later.
+# To reach (A.1), the paper cancels $\mathrm E[w|T^2|^2]$ against $\mathrm E[w|T^1|^2]$, because
+# $T^1$ and $T^2$ are independent and identically distributed. But the weight depends on both, and
+# exchanging them changes the score. What keeps the score is to exchange them and reverse their
+# signs, so their law must also be symmetric. Assumption 4 gives that in the limit, and the proof
+# takes them to be normal a few lines later.
+
 
 # %%
+def skewed_term(which):
+    """E[w T²] for one class's T, if both take the values −1/2 and 2, with mean 0 and variance 1."""
+    errors = np.meshgrid([-0.5, 2], [-0.5, 2])
+    chances = np.array([0.8, 0.2])
+    return chances @ (weight_at(gamma, *errors) * errors[which] ** 2) @ chances
+
+
 check(
     "appendix-symmetry",
-    "For the normal law of Assumption 4, the two terms are equal, as (A.1) needs.",
+    "For normal errors, the two terms that (A.1) cancels are equal.",
     predicted=mean(weight * T1**2),
     measured=mean(weight * T2**2),
     tolerance=1e-8,
     control=Control(
-        r"Both are $\mathrm E w$, as if the weight were independent of $T$.", predicted=mean(weight)
+        "So they are for two skewed errors of one law.", skewed_term(0), skewed_term(1)
     ),
     grade="gap",
 )
 
 # %% [markdown]
-# ## (A.4): a gap
+# ## (A.3) and (A.4): a slight gap
 #
-# (A.3) and (A.4) are right if their plain $\gamma$ is the shift $\omega = \sqrt2\gamma_i$ in
-# $(y_2 - y_1 + \omega)^2$. From (A.5) on, the same letter means $\gamma_i$. That change of variable
-# brings a factor $\sqrt2$, which absorbs the one in (A.1). The paper leaves this step unstated, and
-# (3.5) is exact. By hand, for $w(u) = u$, $\mathrm E[T^2 w] = \sqrt2\gamma_i$, while the derivative
-# of $\mathrm E w$ in $\gamma_i$ is $2\gamma_i$.
+# These are Stein's identity: $\mathrm E[T^2 w]$ is the derivative of $\mathrm E w$ in $\gamma$.
+# They are right as derived, where the plain letter $\gamma$ is the shift in
+# $(T^2 - T^1 + \gamma)^2$, which is $\sqrt2\gamma_i$. From (A.5) on, the same letter means
+# $\gamma_i$. That change of variable brings a factor $\sqrt2$, which absorbs the one in (A.1). The
+# paper leaves this step unstated, and its result (3.5) is exact.
 
 # %%
-check(
-    "appendix-a3",
-    "(A.3) holds for the variable that it is derived for.",
-    predicted=derivative(lambda g: mean(w((T2 - T1 + g) ** 2))),
-    measured=mean(T2 * w((T2 - T1 + gamma) ** 2)),
-    tolerance=1e-8,
-    control=Control(
-        "It holds with $y_1$ for $y_2$.", measured=mean(T1 * w((T2 - T1 + gamma) ** 2))
-    ),
-)
-
-# %%
-slope = derivative(lambda g: mean(w(score(g))))
+slope = derivative(lambda g: mean(weight_at(g)))
+as_derived = mean(T2 * w((T2 - T1 + gamma) ** 2))
 check(
     "appendix-a4",
-    r"$\sqrt2\mathrm E[T^2 w(u)]$ is the derivative of $\mathrm E w(u)$ in $\gamma_i$.",
-    predicted=slope,
-    measured=np.sqrt(2) * mean(T2 * weight),
+    r"Stein's identity holds as (A.3) derives it, and in $\gamma_i$ with a factor $\sqrt2$.",
+    predicted={"in γᵢ": slope, "(A.3)": derivative(lambda g: mean(w((T2 - T1 + g) ** 2)))},
+    measured={"in γᵢ": np.sqrt(2) * mean(T2 * weight), "(A.3)": as_derived},
     tolerance=1e-8,
-    control=Control(r"So it is without the $\sqrt2$.", measured=mean(T2 * weight)),
+    control=Control(
+        "It needs no such factor.", measured={"in γᵢ": mean(T2 * weight), "(A.3)": as_derived}
+    ),
     grade="gap",
 )
 
 # %% [markdown]
 # ## (A.5) to (A.7) hold
 #
-# (A.5) differentiates the law $G_m$ of the score in $\gamma$, and (A.6) integrates $w$ against it.
+# (A.5) differentiates the score's distribution function $G_m$ in $\gamma$, and (A.6) integrates the
+# weight against the result. (A.7) does for the variance what (A.1) does for the mean.
 
 # %%
 G = stats.ncx2(1, gamma2)
@@ -124,18 +120,19 @@ difference = pd.Series(
 )
 check(
     "appendix-a5-a6",
-    r"The derivative of $G_m$ is $\gamma(G_{m+2} - G_m)$.",
+    r"The derivative of $G_m$ in $\gamma$ is $\gamma(G_{m+2} - G_m)$.",
     predicted=gamma * difference,
     measured={"(A.5)": derivative(lambda g: stats.ncx2.cdf(level, 1, g**2)), "(A.6)": slope},
     tolerance=1e-7,
-    control=Control(r"It is $(G_{m+2} - G_m)/2$, as in $\gamma^2$.", predicted=difference / 2),
+    control=Control(
+        r"It is $(G_{m+2} - G_m)/2$, the derivative in $\gamma^2$.", predicted=difference / 2
+    ),
 )
 
-# %%
 limit = wbn.limit(w, wbn.Prior.point(gamma2), m=1, rho=1)
 check(
     "appendix-a7",
-    "The right-hand sides of (A.1) and (A.7) give (3.5) and (3.6).",
+    "The right-hand sides of (A.1) and (A.7) give the mean (3.5) and the variance (3.6).",
     predicted={"mean": limit.mean, "variance": limit.variance},
     measured={
         "mean": mean(weight * (gamma2 + np.sqrt(2) * gamma * T2)),
@@ -151,66 +148,43 @@ check(
 # %% [markdown]
 # ## Our extension: unbounded strengths
 #
-# The paper keeps the strengths bounded (section 2.2 and Lemma 2.1), and (A.2) is then sound. This
-# report also uses unbounded priors. For those it is enough that the strengths be uniformly
-# integrable, as the evenly spaced quantiles of any $H$ with a mean are. We try an exponential $H$.
-#
-# The control adds one block of strength $n$, which neither the paper's condition nor ours allows.
+# (A.2) replaces an average over the blocks by an integral over $H$. The paper keeps the strengths
+# bounded (section 2.2 and Lemma 2.1), so that step is sound. This report also uses unbounded
+# priors. For those it is enough that the strengths be uniformly integrable, as the evenly spaced
+# quantiles of any $H$ with a mean are. We simulate Gaussian blocks with an exponential $H$, and the
+# weight $u/(u+4)$. The control adds one block of strength $n$, which neither condition allows.
 
 # %%
 H = wbn.Prior.from_scipy(stats.expon(scale=2))
 
 
+def rising(u):
+    return u / (u + 4)
+
+
 def mean_discriminant(n, extra=()):
-    quantiles = H.quantile((np.arange(n) + 0.5) / n)
-    run = wbn.simulate(
-        {"unit": wbn.unit_weight},
-        np.append(quantiles, extra),
-        family=wbn.GaussianMean(),
-        n=n,
-        replicates=500,
-        seed=np.random.default_rng([seed, n, len(extra)]),
-    )
-    return {"value": run.mean["unit"].value, "se": run.mean["unit"].se}
+    strengths = np.append(H.quantile((np.arange(n) + 0.5) / n), extra)
+    rng = np.random.default_rng([seed, n, len(extra)])
+    options = {"family": wbn.GaussianMean(), "n": n, "replicates": 2000, "seed": rng}
+    return wbn.simulate({"rising": rising}, strengths, **options).mean["rising"]
 
 
-means = pd.DataFrame([mean_discriminant(n) for n in sizes], index=sizes)
-with_outlier = pd.DataFrame([mean_discriminant(n, extra=[n]) for n in sizes], index=sizes)
-lemma = wbn.limit(wbn.unit_weight, H, m=1, rho=1).mean
-
-# %%
-fig, ax = plt.subplots()
-ax.errorbar(sizes, means.value, 2 * means.se, fmt="o", label="simulated ± 2 s.e.")
-ax.axhline(lemma, color="C0", label="(3.5)")
-ax.set(xlabel=r"$n = \kappa$", ylabel="mean discriminant")
-ax.legend()
-show(
-    fig,
-    "unbounded",
-    "With exponential strengths, the unweighted mean still tends to (3.5).",
-    alt="Simulated means with error bars lie near a horizontal line, more tightly as n grows.",
-)
-
-# %% [markdown]
-# The quantiles miss the mean of $H$ by less than one part in $\kappa$, which is our allowance.
-
-# %%
+means = pd.DataFrame([mean_discriminant(n) for n in sizes], index=pd.Index(sizes, name="n"))
 check(
     "appendix-integrability",
-    "(3.5) holds for unbounded strengths that are uniformly integrable.",
-    predicted=lemma,
-    measured=means.value,
-    tolerance=SIGMAS * means.se + H.mean / np.array(sizes),
-    control=Control("It holds with one block of strength $n$ too.", measured=with_outlier.value),
+    "The mean (3.5) holds for unbounded strengths that are uniformly integrable.",
+    predicted=wbn.limit(rising, H, m=1, rho=1).mean,
+    measured=means["value"],
+    # The average of n quantiles misses the mean of H by less than one part in n.
+    tolerance=SIGMAS * means["se"] + H.mean / means.index,
+    control=Control(
+        "It holds with one block of strength $n$ too.",
+        measured=[mean_discriminant(n, extra=[n]).value for n in sizes],
+    ),
     grade="extension",
 )
 
 # %% [markdown]
-# ## What this leaves open
-#
-# These checks use one weight and one dimension. [Lemma 3.1](03_moments.ipynb) itself is checked
-# more widely.
-#
 # ## Try it
 #
-# - Set `gamma2 = 5`: the two sides of (A.4) still differ by the factor $\sqrt2$.
+# - Set `gamma2 = 5`: the same factor $\sqrt2$ is needed at any strength.
