@@ -28,7 +28,7 @@ import numpy as np
 import pandas as pd
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check
+from weightedbn.bundle import SIGMAS, Control, Figures, check, table
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("07_augmenting", output)
@@ -36,9 +36,15 @@ show = Figures("07_augmenting", output)
 # %% [markdown]
 # ## Classes that differ only in a dependence
 #
-# Each block has four fair coins. In class 1, B tends to agree with A, and in class 2 to disagree.
-# C and D are noise. Our second example has two Gaussian nodes, whose slope is positive in class 1
-# and negative in class 2. `differ_in` confines the difference between the classes to that edge.
+# Each block has four fair coins. In class 1 the coin B agrees with A with probability
+# $\frac12 + \epsilon$, and in class 2 with probability $\frac12 - \epsilon$. C and D are noise.
+# Taken alone, every coin is fair in both classes. The classes are $4\epsilon$ standard deviations
+# apart, so $\gamma^2 = 8n\epsilon^2$, and $\gamma^2 = 4$ at $n = 200$ means 55% against 45%.
+#
+# Our second example has two Gaussian nodes, whose slope is positive in class 1 and negative in
+# class 2. In both examples we draw the data from the true network, and then fit several sets of
+# edges. With no edge the classifier is naive Bayes. For the coins we also fit fully connected
+# blocks, as the paper does, that take in C and then D. They add parameters but no signal.
 
 # %%
 edge = ("A", "B")
@@ -51,125 +57,41 @@ coins = wbn.DiscreteNetwork(
 )
 pair = wbn.GaussianNetwork(nodes=["A", "B"], edges=[edge], slopes=[0], differ_in=[edge])
 
-# %% [markdown]
-# By hand: if the coins agree with probability $\frac12 \pm \epsilon$, the classes are $4\epsilon$
-# standard deviations apart, so $\gamma^2 = 8n\epsilon^2$. At $\gamma^2 = 4$ and $n = 200$ that
-# gives $\epsilon \approx 0.05$. Taken alone, B is a fair coin in both classes.
-
-
-# %%
-def chances_of_heads(theta):
-    tables = coins.tables(theta)
-    given_tails, given_heads = tables["B"][:, 1]
-    overall = tables["A"] @ [given_tails, given_heads]
-    return {"B, if A is heads": given_heads, "B, if A is tails": given_tails, "B": overall}
-
-
-theta1, theta2 = coins.parameters(gamma2, n)
-pd.DataFrame({"class 1": chances_of_heads(theta1), "class 2": chances_of_heads(theta2)}).round(3)
-
-# %% [markdown]
-# `simulate` draws the data from the true network, and fits whichever edges we give it. With none,
-# it is naive Bayes. The prediction is (3.8), with no signal unless the edge is among those fitted.
-
 
 # %%
 def predicted_error(strength, m):
     return wbn.limit(wbn.unit_weight, wbn.Prior.point(strength), m, rho=kappa / n).risk
 
 
-def compare(network, candidates, stream):
+def compare(network, candidates, rng):
     """The predicted and the simulated error for each candidate list of edges."""
-    rng = np.random.default_rng([seed, stream])
+    strengths = np.full(kappa, gamma2)
+    design = {"family": network, "n": n, "replicates": training_sets, "test_points": 100}
     rows = {}
     for name, edges in candidates.items():
         run = wbn.simulate(
-            {"unit": wbn.unit_weight},
-            np.full(kappa, gamma2),
-            family=network,
-            fitted_edges=edges,
-            n=n,
-            replicates=training_sets,
-            test_points=100,
-            seed=rng,
+            {"unit": wbn.unit_weight}, strengths, fitted_edges=edges, seed=rng, **design
         )
         m = network.with_edges(edges).m
-        rows[name] = {
-            "m": m,
-            "predicted": predicted_error(gamma2 if edge in edges else 0, m),
-            "simulated": run.risk["unit"].value,
-            "se": run.risk["unit"].se,
-        }
-    return pd.DataFrame.from_dict(rows, orient="index")
+        rows[name] = [m, predicted_error(gamma2 if edge in edges else 0, m), *run.risk["unit"]]
+    return pd.DataFrame.from_dict(rows, "index", columns=["m", "predicted", "simulated", "se"])
 
 
 with_and_without = {"naive Bayes": [], "A → B": [edge]}
-dependence = pd.concat(
-    {"coins": compare(coins, with_and_without, 1), "Gaussian": compare(pair, with_and_without, 2)}
-)
-dependence.round(3)
-
-# %% [markdown]
-# At finite $n$ the variance of the discriminant can be off by a share of about
-# $2(\gamma^2 + m)/n$. An error rate moves by at most an eighth of that share, which is our
-# allowance.
-
+larger = {"A, B and C": list(combinations("ABC", 2)), "all four": list(combinations("ABCD", 2))}
 
 # %%
-def tolerance(table):
-    return SIGMAS * table["se"] + (gamma2 + table["m"]) / (4 * n)
-
-
-naive = dependence.xs("naive Bayes", level=1)
-augmented = dependence.xs("A → B", level=1)
-
-check(
-    "naive-bayes-at-chance",
-    "When the classes differ only in a dependence, naive Bayes is at chance.",
-    predicted=0.5,
-    measured=naive["simulated"],
-    tolerance=tolerance(naive),
-    control=Control(
-        "It sees a quarter of the signal.",
-        predicted={name: predicted_error(gamma2 / 4, m) for name, m in naive["m"].items()},
-    ),
+errors = compare(coins, with_and_without | larger, np.random.default_rng([seed, 1]))
+results = pd.concat(
+    {"coins": errors, "Gaussian": compare(pair, with_and_without, np.random.default_rng([seed, 2]))}
 )
-check(
-    "augmenting-finds-dependence",
-    "With the right edge, the error on the same problem is that of (3.8).",
-    predicted=augmented["predicted"],
-    measured=augmented["simulated"],
-    tolerance=tolerance(augmented),
-    control=Control(
-        "It sees half of the signal.",
-        predicted={name: predicted_error(gamma2 / 2, m) for name, m in augmented["m"].items()},
-    ),
-)
+table(results.round(3), f"The unweighted error, as (3.8) predicts it and simulated at $n = {n}$.")
 
-# %% [markdown]
-# ## Blocks that are larger than needed
-#
-# The paper's blocks are fully connected. For the coins the right block is A and B, leaving C and
-# D on their own. We now take in C, and then D too. The signal stays the same, and $m$ grows.
-
-# %%
-larger = {
-    "A, B and C": list(combinations("ABC", 2)),
-    "all four": list(combinations("ABCD", 2)),
-}
-oversized = compare(coins, larger, 3)
-oversized.round(3)
-
-# %%
-errors = pd.concat([dependence.loc["coins"], oversized])
 counts = np.arange(errors["m"].min(), errors["m"].max() + 2)
-
 fig, ax = plt.subplots(figsize=(6, 2.9))
 ax.plot(counts, [predicted_error(gamma2, m) for m in counts], label="(3.8), with the edge A → B")
 ax.axhline(0.5, color="C6", linestyle="--", label="chance")
-ax.errorbar(
-    errors["m"], errors["simulated"], 2 * errors["se"], fmt="o", color="C1", label="simulated"
-)
+ax.errorbar(errors["m"], errors["simulated"], 2 * errors["se"], fmt="oC1", label="simulated")
 for name, row in errors.iterrows():
     ax.annotate(name, (row["m"], row["simulated"]), (4, -13), textcoords="offset points")
 ax.set(xlabel="parameters fitted for the four coins, $m$", ylabel="error", xticks=counts)
@@ -184,13 +106,40 @@ show(
     alt="Naive Bayes lies at one half. The other points lie far below, on a slowly rising curve.",
 )
 
+# %% [markdown]
+# At finite $n$ we allow the variance of the discriminant a relative error of $2(\gamma^2 + m)/n$.
+# That moves an error rate by at most an eighth as much, which we add to the sampling error.
+
 # %%
+judged = results.assign(tolerance=SIGMAS * results["se"] + (gamma2 + results["m"]) / (4 * n))
+naive = judged.xs("naive Bayes", level=1)
+augmented = judged.xs("A → B", level=1)
+oversized = judged.loc["coins"].loc[list(larger)]
+quarter_seen = {name: predicted_error(gamma2 / 4, m) for name, m in naive["m"].items()}
+half_seen = {name: predicted_error(gamma2 / 2, m) for name, m in augmented["m"].items()}
+
+check(
+    "naive-bayes-at-chance",
+    "When the classes differ only in a dependence, naive Bayes is at chance.",
+    predicted=0.5,
+    measured=naive["simulated"],
+    tolerance=naive["tolerance"],
+    control=Control("It sees a quarter of the signal.", predicted=quarter_seen),
+)
+check(
+    "augmenting-finds-dependence",
+    "With the right edge, the error on the same problem is that of (3.8).",
+    predicted=augmented["predicted"],
+    measured=augmented["simulated"],
+    tolerance=augmented["tolerance"],
+    control=Control("It sees half of the signal.", predicted=half_seen),
+)
 check(
     "extra-parameters-cost",
     "With blocks larger than needed, the error rises with $m$ as (3.8) predicts.",
     predicted=oversized["predicted"],
     measured=oversized["simulated"],
-    tolerance=tolerance(oversized),
+    tolerance=oversized["tolerance"],
     control=Control("Needless edges cost nothing.", predicted=augmented.loc["coins", "predicted"]),
 )
 
@@ -199,7 +148,6 @@ check(
 #
 # - This is the worst case for naive Bayes. When the classes differ in the single features too, it
 #   sees part of the signal, and may win by having fewer parameters.
-# - The paper assumes continuous features, so the coins go beyond its words.
 # - We knew which edge matters. Searching for it in the same data would cost more.
 #
 # ## Try it

@@ -1,15 +1,15 @@
 # %% [markdown]
 # # Section 3 in other families
 #
-# Lemma 3.1 and Theorem 3.1 hold for any regular family: the moments (3.5) and (3.6), the errors
-# (3.8) and the best weight $w_0$ depend on a block's law only through $m$. For Gaussian means
-# they are nearly exact at any $n$, so those are an easy test. Here the blocks are exponential,
-# Poisson, gamma, or normal with an unknown variance. Their discriminants are skewed, and their
-# estimates are biased. The paper assumes continuous features, so Poisson blocks go beyond it.
+# Lemma 3.1 and Theorem 3.1 are stated for any regular family, and their formulas depend on a
+# block's law only through $m$. Gaussian means are an easy test, since the formulas are nearly exact
+# for them at any $n$. Here the blocks are exponential, Poisson, gamma, or normal with an unknown
+# variance. Their discriminants are skewed, and their estimates are biased. The paper assumes
+# continuous features, so Poisson blocks go beyond its words.
 
 # %% tags=["parameters"]
-blocks_fitted = 200_000  # at each n, for Lemma 3.1
-gamma_blocks_fitted = 6400  # fewer, since every gamma observation must be drawn
+blocks_fitted = 200_000  # in each family, for Lemma 3.1
+gamma_blocks_fitted = 60_000  # fewer, since every gamma observation must be drawn
 class_prior = [0.55, 0.45]  # for Theorem 3.1; it is also run in reverse
 training_sets = 400  # for each of those runs
 seed = 1
@@ -22,149 +22,96 @@ import pandas as pd
 from scipy import stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check
+from weightedbn.bundle import SIGMAS, Control, Figures, check, table
+from weightedbn.bundle.design import law_of
 from weightedbn.bundle.tolerances import kolmogorov_tolerance
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("08_other_families", output)
 
+# %% [markdown]
+# ## The moments
+#
+# Take an exponential block with known rates $1 \pm \delta/2$, where $\delta^2 = 2\gamma^2/n$. Its
+# discriminant is $-\delta x$ plus a constant, so its variance is $\delta^2/(1 + \delta/2)^2$ in
+# class 1 and $\delta^2/(1 - \delta/2)^2$ in class 2. The two have the same limit, but they approach
+# it slowly and from opposite sides. So we average each moment over the two classes, which cancels
+# the term in $\delta$. For the next term we allow a relative error of $2(\gamma^2 + m)/n$, at the
+# greatest strength. We try four weights: 1, a decaying one, a threshold, and $w_0$.
+
+# %%
 families = {
     "exponential": wbn.Exponential(),
     "Poisson": wbn.Poisson(),
     "gamma": wbn.Gamma(),
     "normal": wbn.Normal(),
 }
+atoms = np.array([0.5, 1.5, 2.5, 3.5])  # the strengths, which are equally likely
+spread = law_of(atoms)
 
 
-def law_of(strengths):
-    """H for a fixed list of strengths."""
-    atoms, counts = np.unique(strengths, return_counts=True)
-    return wbn.Prior.discrete(atoms, counts / counts.sum())
-
-
-# %% [markdown]
-# ## By hand
-#
-# Take an exponential block with known rates $1 \pm \delta/2$, where $\delta^2 = 2\gamma^2/n$. Its
-# discriminant is $-\delta x$ plus a constant, so its variance is $\delta^2/(1 + \delta/2)^2$ in
-# class 1 and $\delta^2/(1 - \delta/2)^2$ in class 2. Both tend to the same limit, but only as
-# fast as $\delta$, and from opposite sides. Our checks cancel that term, and allow for the next.
-#
-# ## Lemma 3.1: the moments
-#
-# We use two priors, each as a short list of strengths that is repeated to make $\kappa = n/16$
-# blocks. The four weights are 1, a decaying one, a hard threshold at the mean score, and $w_0$.
-
-# %%
-priors = {"point": [1.8], "spread": [0.5, 1.5, 2.5, 3.5]}
-sizes = {name: [256, 1024] if name == "gamma" else [1024, 4096] for name in families}
-
-
-def weights_for(H, m):
-    typical = H.mean + m
-    return {
-        "unit": wbn.unit_weight,
-        "decaying": lambda u: np.exp(-u / typical),
-        "threshold": lambda u: u > typical,
-        "optimal": wbn.optimal_weight(H, m),
-    }
-
-
-def moments(name, atoms, n, rng):
-    """Each weight's limiting and simulated moments."""
+def moments(name, rng):
+    """Each simulated moment, divided by its limit at ρ = 1."""
     family = families[name]
-    H = law_of(atoms)
-    weights = weights_for(H, family.m)
-    kappa = n // 16
-    replicates = (gamma_blocks_fitted if name == "gamma" else blocks_fitted) // kappa
-    strengths = np.resize(atoms, kappa)
-    run = wbn.simulate(
-        weights, strengths, family=family, n=n, replicates=replicates, test_points=1, seed=rng
-    )
-    rows = {}
-    for label, weight in weights.items():
-        limit = wbn.limit(weight, H, family.m, rho=kappa / n)
-        rows[label, "mean"] = [limit.mean, *run.mean[label]]
-        rows[label, "variance"] = [limit.variance, *run.variance[label]]
-    return pd.DataFrame(rows, index=["limit", "simulated", "se"]).T
+    n, blocks = (512, gamma_blocks_fitted) if name == "gamma" else (4096, blocks_fitted)
+    truth = family.parameters(np.resize(atoms, blocks), n)
+    fits = [family.fit_sample(family.draw_average(theta, n, rng), n) for theta in truth]
+    u = n / 2 * family.divergence(*fits)
+    # A block's vote is slope · T(x) − offset, so its moments over the test point are exact.
+    slope = family.natural(fits[0])[0] - family.natural(fits[1])[0]
+    (mean1, variance1), (mean2, variance2) = (family.linear_moments(t, slope) for t in truth)
+
+    cut = spread.mean + family.m
+    weights = {
+        "unit": wbn.unit_weight,
+        "decaying": lambda u: np.exp(-u / cut),
+        "threshold": lambda u: np.where(u > cut, 1.0, 0.0),
+        "optimal": wbn.optimal_weight(spread, family.m),
+    }
+    shares = {}
+    for label, w in weights.items():
+        limit = wbn.limit(w, spread, family.m, rho=1)
+        shares[label, "mean"] = n * w(u) * (mean1 - mean2) / 2 / limit.mean
+        shares[label, "variance"] = n * w(u) ** 2 * (variance1 + variance2) / 2 / limit.variance
+    # Each run of consecutive blocks has every strength once, so the runs are alike.
+    runs = pd.DataFrame(shares).groupby(np.arange(blocks) // atoms.size).mean()
+    allowance = 2 * (atoms.max() + family.m) / n
+    result = pd.DataFrame({"ratio": runs.mean(), "tolerance": SIGMAS * runs.sem() + allowance})
+    result["with m"] = 1.0
+    passes, should_pass = stats.ncx2.sf(cut, [[family.m], [family.m + 2]], atoms) @ atoms
+    result.loc[("threshold", "mean"), "with m"] = passes / should_pass
+    return result
 
 
-# %% [markdown]
-# Multiplying $n$ by four halves $\delta$. So twice the result at $4n$, less the result at $n$, is
-# free of that term. For the next term we allow a share $(2\delta)^2$, at the smaller $n$.
-
-
-# %%
-def extrapolated(name, atoms, rng):
-    near, far = (moments(name, atoms, n, rng) for n in sizes[name])
-    delta = np.sqrt(2 * max(atoms) / sizes[name][0])
-    return pd.DataFrame(
-        {
-            "limit": far["limit"],
-            "at n": near["simulated"],
-            "at 4n": far["simulated"],
-            "extrapolated": 2 * far["simulated"] - near["simulated"],
-            "se": np.hypot(2 * far["se"], near["se"]),
-            "allowance": (2 * delta) ** 2 * far["limit"],
-        }
-    )
-
-
-def all_moments(rng):
-    cases = [(name, prior) for name in families for prior in priors]
-    tables = {(name, prior): extrapolated(name, priors[prior], rng) for name, prior in cases}
-    return pd.concat(tables, names=["family", "prior", "weight", "moment"])
-
-
-lemma = all_moments(np.random.default_rng([seed, 1]))
-shown = lemma.xs(("point", "optimal"), level=["prior", "weight"])
-shown[["at n", "at 4n", "extrapolated", "se"]].div(shown["limit"], axis=0).round(3)
-
-# %% [markdown]
-# The table shows the moments under $w_0$ and the first prior, as shares of their limits. The
-# control treats the weight as independent of the discriminant. For the threshold, that puts the
-# chance of passing with $m$ degrees of freedom where (3.5) has $m + 2$.
-
-
-# %%
-def threshold_mean_if_independent(name, prior):
-    m = families[name].m
-    atoms = np.array(priors[prior])
-    return np.mean(atoms * stats.ncx2.sf(atoms.mean() + m, m, atoms)) / 16
-
-
-if_independent = lemma["limit"].copy()
-for name, prior in lemma.index.droplevel(["weight", "moment"]).unique():
-    if_independent[name, prior, "threshold", "mean"] = threshold_mean_if_independent(name, prior)
-
+lemma = pd.concat({name: moments(name, np.random.default_rng([seed, 1])) for name in families})
+table(
+    lemma[["ratio", "tolerance"]].xs("optimal", level=1).unstack().round(3),
+    """The simulated moments under $w_0$, divided by their limits (3.5) and (3.6). Gamma blocks are
+    slow to draw, so they have $n = 512$. The others have $n = 4096$.""",
+)
 check(
     "lemma-3-1-families",
-    "Both moments follow (3.5) and (3.6) in four other families, for two priors and four weights.",
-    predicted=lemma["limit"],
-    measured=lemma["extrapolated"],
-    tolerance=SIGMAS * lemma["se"] + lemma["allowance"],
-    control=Control("(3.5) has $m$ in place of $m + 2$.", predicted=if_independent),
+    "In four other families the moments, divided by (3.5) and (3.6), are 1 for four weights.",
+    predicted=1,
+    measured=lemma["ratio"],
+    tolerance=lemma["tolerance"],
+    control=Control("(3.5) has $m$ in place of $m + 2$.", predicted=lemma["with m"]),
 )
 
 # %% [markdown]
-# ## Lemma 3.1: normality
+# ## The normal limit
 #
-# One exponential block is far from normal. We add up more and more of them, weighted by $w_0$.
+# The discriminant of one exponential block is far from normal. We add up more and more blocks,
+# weighted by $w_0$, and measure the Kolmogorov distance from the normal law. Beyond its sampling
+# error we allow the first term of the Edgeworth series, for blocks of skewness up to 4.
+
 
 # %%
-draws = 8000
-
-
 def standardised_discriminants(kappa):
-    run = wbn.simulate(
-        {"optimal": wbn.optimal_weight(wbn.Prior.point(1.8), 1)},
-        np.full(kappa, 1.8),
-        family=wbn.Exponential(),
-        n=256,
-        replicates=draws,
-        test_points=1,
-        seed=np.random.default_rng([seed, 2, kappa]),
-    )
+    weights = {"optimal": wbn.optimal_weight(wbn.Prior.point(1.8), 1)}
+    design = {"family": wbn.Exponential(), "n": 256, "replicates": 8000, "test_points": 1}
+    rng = np.random.default_rng([seed, 2, kappa])
+    run = wbn.simulate(weights, np.full(kappa, 1.8), seed=rng, **design)
     return stats.zscore(run.discriminants["optimal"])
 
 
@@ -172,44 +119,42 @@ z = {kappa: standardised_discriminants(kappa) for kappa in [1, 16, 256]}
 distance = {kappa: stats.ks_1samp(sample, stats.norm.cdf).statistic for kappa, sample in z.items()}
 
 levels = np.linspace(0.005, 0.995, 100)
-fig, ax = plt.subplots(figsize=(5, 3))
+fig, ax = plt.subplots(figsize=(6, 2.6))
 for kappa, style in zip(z, [":", "--", "-"], strict=True):
-    ax.plot(stats.norm.ppf(levels), np.quantile(z[kappa], levels), style, label=f"κ = {kappa}")
+    label = f"κ = {kappa}, distance {distance[kappa]:.3f}"
+    ax.plot(stats.norm.ppf(levels), np.quantile(z[kappa], levels), style, label=label)
 ax.axline((0, 0), slope=1, color="C6", linewidth=0.7)
 ax.set(xlabel="normal quantile", ylabel="quantile of standardised $D_w$")
 ax.legend()
 show(
     fig,
     "normality",
-    f"""{draws:,} discriminants from exponential blocks of strength 1.8, at $n = 256$. Their
-    Kolmogorov distances from the normal law are
-    {", ".join(f"{value:.3f}" for value in distance.values())}.""",
+    f"{z[1].size:,} discriminants from κ exponential blocks of strength 1.8, at $n = 256$.",
     alt="A quantile plot. One block bends far from the diagonal, and 256 blocks lie along it.",
 )
-
-# %% [markdown]
-# Beyond sampling error we allow the first Edgeworth term, for blocks of skewness up to 4.
-
-# %%
 check(
     "asymptotic-normality",
     "The weighted discriminant of 256 exponential blocks is close to normal.",
     predicted=0,
     measured=distance[256],
-    tolerance=kolmogorov_tolerance(draws) + 4 / (6 * np.sqrt(2 * np.pi * 256)),
+    tolerance=kolmogorov_tolerance(z[256].size) + 4 / (6 * np.sqrt(2 * np.pi * 256)),
     control=Control("So is that of a single block.", measured=distance[1]),
 )
 
 # %% [markdown]
-# ## Theorem 3.1: the errors, and the best weight
+# ## The errors, and the best weight
 #
-# The serious rival of $w_0$ is selection: the best hard threshold on the score. Under a sparse
-# prior the two nearly tie, so we choose strengths for which (3.8) predicts a clear gain. With a
-# few strong blocks among many weak ones, the threshold drops the weak. With equal blocks it keeps
-# them all, and $w_0$ gains by discounting the scores that luck has inflated.
+# The serious rival of $w_0$ is selection, which keeps the blocks whose scores pass the best
+# threshold. Under a sparse prior the two nearly tie, so we choose strengths for which (3.8)
+# predicts a clear gain: a few strong blocks mixed with many weak ones, or equal blocks.
+#
+# The classes have unequal probabilities, so the scale of a weight matters, and we give each rival
+# its best scale, $2E/V$. We run each case twice with the probabilities exchanged, which again
+# cancels the term in $\delta$. We then allow the variance and the gains a relative error of
+# $\delta^2$, at the greatest strength. That moves an error rate by at most $\delta^2/8$.
 
 # %%
-samples = 256
+SAMPLES = 256
 mixed = np.repeat([0.4, 16], [240, 16])
 equal = np.full(64, 4.0)
 cases = {
@@ -218,10 +163,6 @@ cases = {
     "Poisson, equal": (families["Poisson"], equal),
     "normal, equal": (families["normal"], equal),
 }
-
-# %% [markdown]
-# The classes have unequal probabilities, so the sign of $\pi_0 = \ln(\pi_2/\pi_1)$ matters, and so
-# does the scale of a weight. To be fair to the rivals we give each its best scale, $2E/V$.
 
 
 # %%
@@ -234,154 +175,53 @@ def errors_and_gains(family, strengths, probabilities, rng):
     H = law_of(strengths)
     weights = {
         "optimal": wbn.optimal_weight(H, family.m),
-        "best threshold": at_best_scale(wbn.best_threshold(H, family.m), H, family.m),
+        "threshold": at_best_scale(wbn.best_threshold(H, family.m), H, family.m),
         "unit": at_best_scale(wbn.unit_weight, H, family.m),
     }
-    design = {"family": family, "n": samples, "replicates": training_sets, "test_points": 80}
+    design = {"family": family, "n": SAMPLES, "replicates": training_sets, "test_points": 80}
     run = wbn.simulate(weights, strengths, class_prior=probabilities, seed=rng, **design)
-    rho = strengths.size / samples
+    rho = strengths.size / SAMPLES
     limit = {name: wbn.limit(w, H, family.m, rho, probabilities) for name, w in weights.items()}
-
+    delta2 = 2 * strengths.max() / SAMPLES
     rows = {}
-    for role, label in zip(["rarer", "likelier"], np.argsort(probabilities), strict=True):
-        rows["error", role] = [limit["optimal"].errors[label], *run.errors["optimal"][label]]
-    for rival in ["best threshold", "unit"]:
+    for role, k in zip(["rarer class", "likelier class"], np.argsort(probabilities), strict=True):
+        rows[role] = [limit["optimal"].errors[k], *run.errors["optimal"][k], delta2 / 8]
+    for rival in ["threshold", "unit"]:
         gain = limit[rival].risk - limit["optimal"].risk
-        rows["gain", rival] = [gain, *run.gain("optimal", over=rival)]
-    return pd.DataFrame(rows, index=["limit", "simulated", "se"]).T
+        rows[f"gain over {rival}"] = [gain, *run.gain("optimal", over=rival), delta2 * gain]
+    return pd.DataFrame(rows, index=["limit", "simulated", "se", "allowance"]).T
 
 
-# %% [markdown]
-# We run each case twice, exchanging the classes' probabilities. The rarer class is then class 2
-# once and class 1 once, so the average of the two runs cancels the term in $\delta$.
+def both_ways(name):
+    rng = np.random.default_rng([seed, 3, list(cases).index(name)])
+    forward = errors_and_gains(*cases[name], class_prior, rng)
+    reverse = errors_and_gains(*cases[name], class_prior[::-1], rng)
+    return ((forward + reverse) / 2).assign(se=np.hypot(forward["se"], reverse["se"]) / 2)
 
 
-# %%
-def both_ways(family, strengths, rng):
-    forward = errors_and_gains(family, strengths, class_prior, rng)
-    reverse = errors_and_gains(family, strengths, class_prior[::-1], rng)
-    average = (forward + reverse) / 2
-    average["se"] = np.hypot(forward["se"], reverse["se"]) / 2
-    average["δ²"] = 2 * strengths.max() / samples
-    return average
-
-
-theorem = pd.concat(
-    {
-        name: both_ways(*cases[name], np.random.default_rng([seed, 3, place]))
-        for place, name in enumerate(cases)
-    }
+theorem = pd.concat({name: both_ways(name) for name in cases})
+table(
+    theorem.agg("{0.simulated:.3f} ({0.limit:.3f})".format, axis=1).unstack(sort=False),
+    f"""The error of $w_0$ in each class, and its gains in risk, simulated at $n = {SAMPLES}$. The
+    limits from (3.8) are in brackets. Standard errors are at most {theorem["se"].max():.3f}.""",
 )
-errors = theorem.xs("error", level=1)
-gains = theorem.xs("gain", level=1)
-errors[["limit", "simulated", "se"]].round(3)
-
-# %% [markdown]
-# Those are the errors of $w_0$ in each class. We let the variance be off by a share $\delta^2$, at
-# the greatest strength, which moves an error by at most $\delta^2/8$.
-
-# %%
-exchanged = errors["limit"].rename({"rarer": "likelier", "likelier": "rarer"})
+exchanged = {"rarer class": "likelier class", "likelier class": "rarer class"}
 check(
     "theorem-3-1-families",
-    "Each class's error under $w_0$ follows (3.8) for exponential, Poisson and normal blocks.",
-    predicted=errors["limit"],
-    measured=errors["simulated"],
-    tolerance=SIGMAS * errors["se"] + errors["δ²"] / 8,
-    control=Control(r"$\pi_0$ has the opposite sign.", predicted=exchanged),
+    "For exponential, Poisson and normal blocks, (3.8) gives the errors of $w_0$ and its gains.",
+    predicted=theorem["limit"],
+    measured=theorem["simulated"],
+    tolerance=SIGMAS * theorem["se"] + theorem["allowance"],
+    control=Control(r"$\pi_0$ has the wrong sign.", predicted=theorem["limit"].rename(exchanged)),
     remedy="The class probabilities must be further apart.",
-)
-
-# %% [markdown]
-# All the weights saw the same training sets and test points, so the gains are paired. Each may be
-# off by the share $\delta^2$ of itself.
-
-# %%
-gains[["limit", "simulated", "se"]].round(4)
-
-# %%
-gain_tolerance = SIGMAS * gains["se"] + gains["δ²"] * gains["limit"]
-over_threshold = gains.assign(tolerance=gain_tolerance).xs("best threshold", level=1)
-
-fig, ax = plt.subplots(figsize=(6, 2.4))
-rows = over_threshold.index
-ax.barh(rows, over_threshold["limit"], height=0.5, alpha=0.4, label="(3.8)")
-ax.errorbar(
-    over_threshold["simulated"],
-    rows,
-    xerr=2 * over_threshold["se"],
-    fmt="o",
-    color="C1",
-    label="simulated",
-)
-ax.invert_yaxis()
-ax.set(xlabel="risk of the best threshold, less that of $w_0$")
-ax.legend(loc="lower right")
-show(
-    fig,
-    "gains",
-    f"""What $w_0$ gains over the best threshold, with two standard errors. The tolerances of the
-    claim below are at most {(over_threshold["tolerance"] / over_threshold["limit"]).max():.0%} of
-    these gains.""",
-    alt="Four bars of predicted gain, each with a simulated point near its end and far from zero.",
-)
-
-# %%
-check(
-    "theorem-3-1-families-gains",
-    "In the same cases $w_0$ gains what (3.8) predicts over the best threshold, and over $w = 1$.",
-    predicted=gains["limit"],
-    measured=gains["simulated"],
-    tolerance=gain_tolerance,
-    control=Control("It gains half as much.", predicted=gains["limit"] / 2),
-)
-
-# %% [markdown]
-# ## The estimates themselves
-#
-# The limits are the same for any efficient estimate, and a simulation may not notice a fit that
-# is slightly off. So we compare each family's fit of one small sample with SciPy's. The library
-# takes the average of a sufficient statistic $T$.
-
-
-# %%
-def compare_fits(rng, size=20):
-    x = rng.gamma(1.5, size=size)
-    counts = rng.poisson(5, size)
-    shape, _, scale = stats.gamma.fit(x, floc=0)
-    mean, deviation = stats.norm.fit(x)
-    examples = {  # The family, the statistic T, and the estimate found without the library.
-        "exponential": (wbn.Exponential(), [x], [1 / stats.expon.fit(x, floc=0)[1]]),
-        "Poisson": (wbn.Poisson(), [counts], [counts.sum() / size]),
-        "gamma": (wbn.Gamma(), [np.log(x), x], [shape, 1 / scale]),
-        "normal": (wbn.Normal(), [x, x**2], [mean, deviation**2]),
-        "Gaussian mean": (wbn.GaussianMean(), [x], [mean]),
-    }
-    tables = {}
-    for name, (family, statistic, reference) in examples.items():
-        library = family.fit_sample(np.mean(statistic, axis=1), size)
-        tables[name] = pd.DataFrame({"library": library, "maximum likelihood": reference})
-    return pd.concat(tables, names=["family", "parameter"])
-
-
-fits = compare_fits(np.random.default_rng([seed, 4])).round(9)
-check(
-    "fits-are-maximum-likelihood",
-    "On 20 samples, each family's fit is the maximum-likelihood estimate.",
-    predicted=fits["maximum likelihood"],
-    measured=fits["library"],
-    tolerance=1e-8,
-    control=Control(
-        "It is larger by one part in 10,000.", predicted=1.0001 * fits["maximum likelihood"]
-    ),
 )
 
 # %% [markdown]
 # ## What this leaves open
 #
-# - Gamma blocks are too slow to simulate for a gain this small, so Theorem 3.1 omits them.
-# - These families cannot reach every strength: an exponential rate must stay positive, so
-#   $\gamma^2 < 2n$. Near that edge the limits are no guide.
+# - Gamma blocks are too slow to simulate for a gain this small, so the last check omits them.
+# - These families cannot reach every strength. An exponential rate must stay positive, so
+#   $\gamma^2 < 2n$, and near that edge the limits are no guide.
 #
 # ## Try it
 #

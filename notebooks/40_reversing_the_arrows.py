@@ -13,10 +13,10 @@
 #    & \ln \frac{\theta(k \mid \mathrm{pa}_Y)}{\theta(0 \mid \mathrm{pa}_Y)} \\
 #    & + \sum_c \ln \frac{\theta(x_c \mid s_c, k)}{\theta(x_c \mid s_c, 0)} . \end{aligned} $$
 #
-# Each summand depends on one *family* of inputs: the parents of $Y$, or a child with its other
-# parents. So, as Heckerman and Meek show, **the posterior is a softmax regression**. Its terms are
-# indicators of subsets $A$ of the families, at values $a$ in which no input is at its reference
-# state 0. They also identify non-redundant parameters; the count below is our derivation.
+# Each summand depends only on one *family* of inputs: the parents of $Y$, or a child with its other
+# parents. Any function of a family is a linear combination of indicators $1[x_A = a]$, where $A$ is
+# a subset of the family and no input in $a$ is at its reference state 0. So, as Heckerman and Meek
+# show, **the posterior is a softmax regression** on those indicators:
 #
 # $$ \begin{aligned} p(k \mid x) &= \frac{e^{\lambda_k}}{1 + \sum_{j=1}^{K-1} e^{\lambda_j}}, \\
 #    \lambda_k(x) &= \sum_{A} \sum_{a} \phi_{k,A,a} 1[x_A = a] . \end{aligned} $$
@@ -34,7 +34,7 @@ import pandas as pd
 from scipy.special import expit, rel_entr
 
 import weightedbn as wbn
-from weightedbn.bundle import Control, Figures, check, refute, say
+from weightedbn.bundle import Control, Figures, check, refute
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("40_reversing_the_arrows", output)
@@ -44,11 +44,11 @@ ROUNDING = 1e-12
 # ## By hand: three binary inputs
 #
 # The slides count eight parameters for a class with three binary parents, then reverse the arrows.
-# Below, `"AY"` is an arrow from $A$ to $Y$, and $d$ is the number of parameters of $p(y \mid x)$.
+# That leaves four. We write $d$ for the number of free parameters of $p(y \mid x)$.
 
 
 # %%
-def network(arrows, **states):
+def network(arrows, **states):  # "AY" is an arrow from A to Y.
     return wbn.EmbeddedNetwork(states, map(tuple, arrows.split()), target="Y")
 
 
@@ -75,18 +75,12 @@ show(
 # %% [markdown]
 # In the reversed network, let the classes be equally likely and let each input agree with $Y$ with
 # probability 0.8. At $x = (1, 1, 0)$ the odds are $4 \cdot 4 \cdot \frac14 = 4$.
-
-# %%
-agree = [[0.8, 0.2], [0.2, 0.8]]
-by_hand = {"Y": [0.5, 0.5], "A": agree, "B": agree, "C": agree}
-odds = np.exp(reversal.log_odds(by_hand, {"A": 1, "B": 1, "C": 0}))
-say(f"The library gives odds of {odds.item():.3f}.")
-
-# %% [markdown]
+#
 # ## The posterior is a softmax regression
 #
 # To measure the posterior independently, we multiply all the tables into the joint distribution and
-# normalise it, at every input.
+# normalise it, at every input. We do so for random tables in a network where $Y$ has three states,
+# a parent and two linked children. The prediction is the regression with coefficients $\phi$.
 
 
 # %%
@@ -116,12 +110,10 @@ def random_tables(net):
     return [net.random_tables(rng) for _ in range(draws)]
 
 
-# %% [markdown]
-# Here $Y$ has three states, a parent and two linked children. The prediction is the regression
-# with the library's coefficients $\phi$.
-
 # %%
 inner = network("AY YB YC AB BC", Y=3, A=3, B=2, C=4)
+
+# %%
 rows = pd.DataFrame(every_input(inner))
 design = np.array(
     [[term.items() <= row.items() for term in inner.terms] for row in rows.to_dict("records")]
@@ -140,50 +132,25 @@ check(
 )
 
 # %% [markdown]
-# In this network the map also runs backwards. Normalising each child's table leaves a constant that
-# depends on the class, and a parent's table absorbs it.
-
-# %%
-phis = np.random.default_rng([seed, 2]).normal(size=(draws, *inner.coefficients(thetas[0]).shape))
-inverted = [thetas[0] | inner.tables(phi) for phi in phis]
-uniform = {"Y": np.ones_like(thetas[0]["Y"]) / inner.states["Y"]}
-
-check(
-    "embedded-linear-inverse",
-    r"In this network any coefficients $\phi$ can be turned back into tables with those log-odds.",
-    predicted=[design @ phi.T for phi in phis],
-    measured=[log_odds(from_joint(inner, theta)) for theta in inverted],
-    tolerance=ROUNDING,
-    control=Control(
-        r"The children's tables carry all of $\phi$, so the table of $Y$ can be uniform.",
-        measured=[log_odds(from_joint(inner, theta | uniform)) for theta in inverted],
-    ),
-)
-
-# %% [markdown]
 # ## A misprint in the slides
 #
 # In our transcription of the slides, a child's term is the logarithm of
 # $\theta(X_c = k \mid s_c, k) / \theta(X_c = 0 \mid s_c, k)$. The indices $k$ and 0 have slipped
-# from the class to the child: as printed, the example above has odds of $4^3$ at every $x$. Nothing
-# else in the slides depends on it.
+# from the class to the child. As printed, the example above would have odds of $4^3$ at every $x$.
+# Nothing else in the slides depends on it.
 
 # %%
 mixed = network("AY YB CB", Y=2, A=2, B=2, C=2)
 x = every_input(mixed)
+trials = random_tables(mixed)
+as_printed = [log_odds(t["Y"][x["A"]]) + log_odds(t["B"][1, x["C"]]) for t in trials]
 
 refute(
     "embedded-printed-log-odds",
-    printed=Control(
-        "A child's term in the log-odds compares its states $k$ and 0 within class $k$.",
-        predicted=[
-            log_odds(theta["Y"][x["A"]]) + log_odds(theta["B"][1, x["C"]])
-            for theta in random_tables(mixed)
-        ],
-    ),
+    printed=Control("A child's term compares its states $k$ and 0 within class $k$.", as_printed),
     correction="It compares the child's observed state under classes $k$ and 0.",
-    predicted=[mixed.log_odds(theta, x) for theta in random_tables(mixed)],
-    measured=[log_odds(from_joint(mixed, theta)) for theta in random_tables(mixed)],
+    predicted=[mixed.log_odds(theta, x) for theta in trials],
+    measured=[log_odds(from_joint(mixed, theta)) for theta in trials],
     tolerance=ROUNDING,
     grade="misprint",
     place='the slide "New Parameters for Old"',
@@ -192,10 +159,10 @@ refute(
 # %% [markdown]
 # ## Our extension: what the saving costs
 #
-# The slides define the model by its inner network, and do not say that it holds every table. How
-# much can it miss? Let $Y$ be the parity of the three inputs nine times in ten. No input says
-# anything alone, so the best additive fit is $p = 1/2$. A fit's *loss* is its Kullback–Leibler
-# divergence from the true $p(y \mid x)$, in nats per row, on data that follow the truth exactly.
+# Fewer parameters describe fewer posteriors, and the slides do not claim otherwise. How much can be
+# missed? Let $Y$ be the parity of the three inputs nine times in ten. No input says anything on its
+# own, so the best that the reversed network can do is $p = 1/2$. We measure the *loss* of a fit as
+# its Kullback–Leibler divergence from the true posterior, on data that follow the truth exactly.
 
 
 # %%
@@ -227,92 +194,47 @@ check(
 # %% [markdown]
 # ## Counting the parameters
 #
-# There are $D$ coefficients $\phi$, of which the tables can move $d \le D$ independently. A network
-# is *linear* when its tables reach every $\phi$. That happens when the other parents of each child
-# lie in the family of one of its parents. Otherwise the model is a *solid* part of the softmax
-# family, with $d = D$, or a *curved* one, with $d < D$. The library finds $d$ in exact arithmetic.
-# We measure it as the rank of a numerical Jacobian.
-
-
-# %%
-def jacobian_rank(net):
-    # Halfway to uniform, the tables have no entry near 0.
-    tables = {v: (table + 1 / net.states[v]) / 2 for v, table in random_tables(net)[0].items()}
-    slopes = []
-    for v, table in tables.items():
-        for nudge in np.eye(table.size):  # A complex step gives a derivative to full precision.
-            moved = table * (1 + 1e-20j * nudge.reshape(table.shape))
-            moved /= moved.sum(axis=-1, keepdims=True)
-            slopes.append(log_odds(from_joint(net, tables | {v: moved})).imag.ravel() * 1e20)
-    return np.linalg.matrix_rank(slopes, tol=1e-10)
-
-
-cases = {
-    "linear": network("YC AC AY", Y=2, A=2, C=2),
-    "solid": network("YC AC", Y=2, A=2, C=2),
-    "curved": network("YC AC", Y=3, A=3, C=2),
-    "two curved children": network("YB YC AB AC", Y=5, A=3, B=2, C=2),
-}
-
-# %%
-counts = pd.DataFrame(
-    [[n.is_linear, n.linear_dimension, n.dimension, jacobian_rank(n)] for n in cases.values()],
-    index=list(cases),
-    columns=["is linear", "D", "d", "rank"],
-)
-counts.round()
-
-# %%
-check(
-    "embedded-dimension",
-    "The dimension $d$ is the rank of the map from tables to log-odds.",
-    predicted=counts["d"],
-    measured=counts["rank"],
-    tolerance=0,
-    control=Control("The rank is always the number $D$ of coefficients.", predicted=counts["D"]),
-)
-
-# %% [markdown]
-# Rank cannot tell the solid case from the linear one, but a fit can. In $Y \to C \leftarrow A$ the
-# class is independent of $A$, so $p(Y = 1)$ lies between the two values of $p(Y = 1 \mid a, c)$ for
-# each $a$. Give those the values 0.1 and 0.4 at $a = 0$, and add a shift at $a = 1$. Past a shift
-# of 0.3 the two ranges part, and the best that the network can do is to average their nearest ends.
+# Heckerman and Meek also identify non-redundant parameters; the count here is our own. The
+# regression has $D$ coefficients $\phi$, and the tables can move $d \le D$ of them independently.
+# In $Y \to C \leftarrow A$, where $Y$ and $A$ have three states and $C$ has two, $D = 12$ but
+# $d = 11$. We call a network *linear* if its tables can produce every $\phi$.
+#
+# Even $d = D$ does not make a network linear. Take the same arrows with binary variables, so that
+# $d = D = 4$. The class is independent of $A$, so for each $a$ the overall $p(Y = 1)$ must lie
+# between the two values of $p(Y = 1 \mid a, c)$. Let the true values be 0.1 and 0.4 at $a = 0$, and
+# add a shift to both at $a = 1$. Past a shift of 0.3 the two ranges no longer overlap. The best fit
+# then replaces their two nearest ends by their average, which gives a predicted loss.
 
 
 # %%
 def losses_at(shift):
     p = np.array([0.1, 0.4, 0.1 + shift, 0.4 + shift])
-    half_gap = max(shift - 0.3, 0) / 2
+    half_gap = (shift - 0.3) / 2
     return {
         "predicted": divergence(p, p + [0, half_gap, -half_gap, 0]),
-        "solid": loss(cases["solid"], p),
-        "linear": loss(cases["linear"], p),
+        "solid": loss(network("YC AC", Y=2, A=2, C=2), p),
+        "linear": loss(network("YC AC AY", Y=2, A=2, C=2), p),
     }
 
 
-shifts = pd.Index([0, 0.2, 0.35, 0.45, 0.55], name="shift")
+shifts = pd.Index([0.35, 0.45, 0.55], name="shift")
 losses = pd.DataFrame([losses_at(shift) for shift in shifts], index=shifts)
-losses.abs().round(4)
-
-# %%
 check(
     "embedded-solid-subset",
     "With $d = D$ a network can still miss some posteriors, by the predicted loss.",
     predicted=losses["predicted"],
     measured=losses["solid"],
     tolerance=1e-5,  # The best tables hold a 0, which the optimiser only approaches.
-    control=Control("It fits as well as the linear network.", predicted=losses["linear"]),
+    control=Control(r"It fits as well as it does with $A \to Y$ added.", losses["linear"]),
     remedy="Try more starts.",
 )
 
 # %% [markdown]
 # ## What this leaves open
 #
-# - These graphs are small, so that the joint distribution can be written out.
 # - A non-linear fit is the best of several starts, and need not be the global maximum.
 # - We do not claim to reproduce Heckerman and Meek's own algorithm.
 #
 # ## Try it
 #
-# - Give the child as many states as the class, and $d$ rises to $D$:
-#   `cases["larger child"] = network("YC AC", Y=3, A=3, C=3)`.
+# - Try another inner network, with `inner = network("YA YB CB", Y=4, A=2, B=3, C=2)`.

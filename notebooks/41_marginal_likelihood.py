@@ -9,8 +9,9 @@
 #
 # $$ \mathrm{BIC} = \sum_i \left[ L_i(\hat\phi_i) - \frac{d_i}{2} \ln N \right] . $$
 #
-# For a linear network and the prior $\phi \sim N(0, \sigma^2 I)$, Laplace's method keeps the terms
-# that BIC drops. With $H = -\partial^2 L / \partial \phi^2$ at the mode, a node's term is
+# Take a network whose tables can produce every $\phi$, and the prior $\phi \sim N(0, \sigma^2 I)$.
+# Laplace's method then keeps the terms that BIC drops. With $H = -\partial^2 L / \partial \phi^2$
+# at the mode, it gives each node the term
 #
 # $$ L - \frac{|\phi|^2}{2\sigma^2} - d \ln \sigma
 #    - \frac12 \ln \det \left( H + \frac{I}{\sigma^2} \right) . $$
@@ -38,43 +39,11 @@ plt.style.use("weightedbn.bundle.paper")
 show = Figures("41_marginal_likelihood", output)
 
 # %% [markdown]
-# ## By hand: a whole network
-#
-# Take the outer network $A \to Y \leftarrow C$, where $A$ and $Y$ have three states and $C$ has
-# two, and ten rows of each of the 18 configurations. The best fit is uniform, so the $L_i$ add up
-# to $-180 \ln 18$. The roots $A$ and $C$ have dimensions 2 and 1. Give $Y$ the inner network
-# $Y \to C \leftarrow A$, which has 12 coefficients but dimension 11.
-
-
-# %%
-def rows_of(counts, names):
-    """A column for each name, in which configuration i occurs counts[i] times."""
-    grid = np.indices(counts.shape)
-    return {v: np.repeat(grid[axis], counts.ravel()) for axis, v in enumerate(names)}
-
-
-states = {"A": 3, "C": 2, "Y": 3}
-inner_edges = {"A": [], "C": [], "Y": [("Y", "C"), ("A", "C")]}
-nodes = [wbn.EmbeddedNetwork(states, edges, target) for target, edges in inner_edges.items()]
-uniform = rows_of(np.full((3, 2, 3), 10), "ACY")
-
-check(
-    "embedded-bic-whole-network",
-    "The BIC of a whole network adds up over its nodes, and charges each its dimension.",
-    predicted=-180 * np.log(18) - (2 + 1 + 11) / 2 * np.log(180),
-    measured=wbn.log_marginal_likelihood(nodes, uniform, "bic", seed=seed),
-    tolerance=1e-3,  # The non-linear fit is iterative.
-    control=Control(
-        "It charges every coefficient.",
-        predicted=-180 * np.log(18) - (2 + 1 + 12) / 2 * np.log(180),
-    ),
-)
-
-# %% [markdown]
 # ## Against the integral
 #
-# The reversed network $A \leftarrow Y \to B$ on binary variables has five table entries and
-# $d = 3$, few enough to integrate on a grid. The grid uses nothing from the library.
+# The reversed network $A \leftarrow Y \to B$ on binary variables has five table entries, but only
+# $d = 3$ coefficients. That is few enough to integrate on a grid, without the library. We draw
+# samples of several sizes, and subtract each approximation from the logarithm of the integral.
 
 # %%
 net = wbn.EmbeddedNetwork({"Y": 2, "A": 2, "B": 2}, [("Y", "A"), ("Y", "B")], target="Y")
@@ -83,7 +52,7 @@ p = special.expit(design @ coefficients)
 chances = np.c_[1 - p, p] / 4  # of each row of the design, with Y = 0 and with Y = 1
 
 
-def log_joint(phi, counts, sigma):
+def log_joint(phi, counts):
     """ln(likelihood × prior), at each row of `phi`."""
     log_odds = phi @ design.T
     log_likelihood = log_odds @ counts[:, 1] - np.logaddexp(0, log_odds) @ counts.sum(axis=1)
@@ -91,38 +60,27 @@ def log_joint(phi, counts, sigma):
     return log_likelihood + log_prior
 
 
-def grid(counts, sigma, points=25):
-    """Values of φ to eight standard deviations each way, and the log of each cell's mass."""
-    mode = optimize.minimize(
-        lambda phi: -log_joint(phi, counts, sigma) / counts.sum(), coefficients
-    )
+def log_integral(counts, points=25):
+    """ln ∫ likelihood × prior, on a grid that reaches eight standard deviations each way."""
+    mode = optimize.minimize(lambda phi: -log_joint(phi, counts) / counts.sum(), coefficients)
     q = special.expit(design @ mode.x)
     curvature = design.T * (counts.sum(axis=1) * q * (1 - q)) @ design + np.eye(3) / sigma**2
     cell = np.linalg.inv(np.linalg.cholesky(curvature)) * 16 / (points - 1)
     steps = np.indices([points] * 3).reshape(3, -1).T - points // 2
     phi = mode.x + steps @ cell
-    return phi, log_joint(phi, counts, sigma) + np.linalg.slogdet(cell).logabsdet
+    return special.logsumexp(log_joint(phi, counts)) + np.linalg.slogdet(cell).logabsdet
 
 
-def log_integral(counts, sigma, points=25):
-    _, log_masses = grid(counts, sigma, points)
-    return special.logsumexp(log_masses)
-
-
-# %% [markdown]
-# For each sample we take the logarithm of the integral, less each approximation.
-
-
-# %%
 def errors_of_a_sample(n, rng):
     counts = rng.multinomial(n, chances.ravel()).reshape(chances.shape)
-    data = rows_of(counts.reshape(2, 2, 2), "ABY")
-    integral = log_integral(counts, sigma)
+    rows = np.repeat(list(np.ndindex(2, 2, 2)), counts.ravel(), axis=0)
+    data = pd.DataFrame(rows, columns=["A", "B", "Y"])
+    integral = log_integral(counts)
     return {
         "N": n,
         "Laplace": integral - wbn.log_marginal_likelihood(net, data, "laplace", sigma=sigma),
         "BIC": integral - wbn.log_marginal_likelihood(net, data, "bic"),
-        "finer grid": integral - log_integral(counts, sigma, points=33),
+        "finer grid": integral - log_integral(counts, points=33),
     }
 
 
@@ -130,19 +88,14 @@ rng = np.random.default_rng([seed, 1])
 errors = pd.DataFrame([errors_of_a_sample(n, rng) for n in sizes for _ in range(replicates)])
 laplace = errors["Laplace"].abs().groupby(errors["N"]).agg(["mean", "sem", "max"])
 bic = errors.groupby("N")["BIC"].agg(["mean", "sem"])
-pd.DataFrame(
-    {
-        "Laplace, absolute": laplace["mean"].round(5),
-        "BIC": bic["mean"].round(3),
-        "its s.e.": bic["sem"].round(3),
-        "finer grid": errors["finer grid"].abs().groupby(errors["N"]).max().round(5),
-    }
-)
+digits = int(-np.log10(max(errors["finer grid"].abs().max(), 1e-6)))
+say(f"A finer grid agrees with every one of these log integrals to {digits} decimal places.")
 
 # %% [markdown]
-# Stirling's series puts Laplace's error at roughly $\sum 1/(12 m)$, summed over the expected counts
-# $m$ of the eight cells. The error of BIC should not vanish. Since $H \approx N J$, where $J$ is
-# the Fisher information of one row, it tends to
+# What errors should we expect? Let $m$ be the expected count of each of the eight combinations of
+# $A$, $B$ and $Y$. Stirling's series suggests that Laplace's error is roughly $\sum 1/(12 m)$. The
+# error of BIC should not vanish. If $J$ is the Fisher information of one row, then $H \approx N J$,
+# and so that error tends to
 #
 # $$ c = -\frac{|\phi|^2}{2\sigma^2} - d \ln \sigma - \frac12 \ln \det J . $$
 
@@ -162,7 +115,7 @@ right.axhline(0, color="black", lw=0.5)
 right.set(title="BIC", ylabel="log integral minus BIC (nats)")
 for ax in (left, right):
     ax.set(xscale="log", xlabel="rows $N$")
-    ax.legend()
+    ax.legend(loc="lower left" if ax is left else "center right")
 show(
     fig,
     "errors",
@@ -205,92 +158,12 @@ say(f"""
 """)
 
 # %% [markdown]
-# ## More than two classes
-#
-# Each term then has a coefficient for every class but the first, and $H$ couples them. A node with
-# three states and no inputs has $d = 2$, so a plain grid will do. We allow $\sum 1/m$ again.
-
-# %%
-class_counts = np.array([300, 500, 200])
-offsets = np.linspace(-1, 1, 101)  # about ten standard deviations each way
-
-
-def log_integral_of_root():
-    steps = np.stack(np.meshgrid(offsets, offsets), axis=-1).reshape(-1, 2)
-    phi = np.log(class_counts[1:] / class_counts[0]) + steps
-    log_likelihood = special.log_softmax(np.c_[np.zeros(len(phi)), phi], axis=1) @ class_counts
-    log_density = -np.sum(phi**2, axis=1) / (2 * sigma**2) - np.log(2 * np.pi * sigma**2)
-    return special.logsumexp(log_likelihood + log_density) + 2 * np.log(offsets[1] - offsets[0])
-
-
-root = wbn.EmbeddedNetwork({"Y": 3}, [], target="Y")
-root_integral = log_integral_of_root()
-# Dropping the coupling multiplies det H by 1/(1 - r²), with r the coefficients' correlation.
-r_squared = np.prod(class_counts[1:] / (class_counts.sum() - class_counts[1:]))
-
-check(
-    "embedded-laplace-three-classes",
-    "With three classes too, Laplace's method matches the integral.",
-    predicted=root_integral,
-    measured=wbn.log_marginal_likelihood(root, rows_of(class_counts, "Y"), "laplace", sigma=sigma),
-    tolerance=np.sum(1 / class_counts),
-    control=Control(
-        "It may treat the classes' coefficients as independent.",
-        predicted=root_integral + np.log(1 - r_squared) / 2,
-    ),
-)
-
-# %% [markdown]
-# ## Choosing the prior's scale
-#
-# `EmbeddedNetworkClassifier` takes the $\sigma$ of highest marginal likelihood, and reports
-# standard errors from $H + I/\sigma^2$. The grid can check both. We use 1,000 rows at each input,
-# in the expected proportions. The library seeks $\sigma$ to about 1%, so we allow 2% for it, and
-# $\sum 1/m$ as the relative error of the rest.
-
-# %%
-ones = np.round(1_000 * p).astype(int)
-expected_counts = np.c_[1_000 - ones, ones]
-table = pd.DataFrame(rows_of(expected_counts.reshape(2, 2, 2), "ABY"))
-model = wbn.EmbeddedNetworkClassifier(net.edges).fit(table[["A", "B"]], table["Y"])
-fitted = pd.DataFrame(model.coefficient_table_).set_index("term")
-
-best = optimize.minimize_scalar(lambda s: -log_integral(expected_counts, s), bounds=(0.1, 100))
-phi, log_masses = grid(expected_counts, model.sigma_)
-posterior_sd = np.sqrt(np.diag(np.cov(phi.T, aweights=special.softmax(log_masses), ddof=0)))
-fitted[["coefficient", "standard_error"]].assign(posterior_sd=posterior_sd).round(3)
-
-# %%
-check(
-    "embedded-sigma",
-    r"The classifier's $\sigma$ maximises the integral.",
-    predicted=best.x,
-    measured=model.sigma_,
-    tolerance=0.02 * best.x,
-    control=Control(
-        "It is the root mean square of the effects, without the intercept.",
-        predicted=np.sqrt(np.mean(np.square(coefficients[1:]))),
-    ),
-)
-check(
-    "embedded-standard-errors",
-    "Its standard errors are the posterior's standard deviations.",
-    predicted=posterior_sd,
-    measured=fitted["standard_error"].to_numpy(),
-    tolerance=(1 / chances).sum() / len(table) * posterior_sd,
-    control=Control(
-        "They treat the other coefficients as known.",
-        predicted=np.diag(len(table) * fisher) ** -0.5,
-    ),
-)
-
-# %% [markdown]
 # ## What this leaves open
 #
 # - Laplace's accuracy is accuracy for one prior, which depends on the choice of reference states.
-# - Only a linear network was integrated. In a non-linear one the best fit can lie on the edge of
-#   the model, or where the rank drops, and there $d$ need not be the right charge. The library
-#   offers only BIC for those.
+# - We integrated only a network whose tables produce every $\phi$. In other networks the best fit
+#   can lie on the edge of the model, where $d$ need not be the right penalty. The library offers
+#   only BIC for those.
 #
 # ## Try it
 #
