@@ -37,6 +37,7 @@ from scipy import stats
 
 import weightedbn as wbn
 from weightedbn.bundle import SIGMAS, Control, Figures, check, describe, say
+from weightedbn.planning.simulated import unseen
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("12_what_the_paper_missed", output)
@@ -87,17 +88,16 @@ show(
 )
 
 # %%
-# A standard error knows nothing of strong blocks so rare that none was drawn. If 15 were expected,
-# drawing none has a chance of e^-15, about that of a five-sigma error. So the tolerance allows for
-# 15 missing blocks, each wrong by 5 standard deviations of z.
-UNSEEN_ERROR = 15 * 5
+# A standard error knows nothing of strong blocks so rare that none was drawn. `unseen` is the
+# largest share of blocks that could plausibly have been missed, and we let each of them be wrong by
+# five standard deviations of z.
 REMEDY = "A larger `effort`, or a prior with more useful blocks, would settle it."
 check(
     "posterior-mean",
     "In each group of scores, the true difference is on average the shrunken one, $w_0(u)z$.",
     predicted=means["shrunken"],
     measured=means["true"],
-    tolerance=SIGMAS * se + UNSEEN_ERROR / group.value_counts(),
+    tolerance=SIGMAS * se + SIGMAS * unseen(group.value_counts()),
     control=Control("It is $0.95w_0(u)z$.", predicted=0.95 * means["shrunken"]),
     remedy=REMEDY,
 )
@@ -143,7 +143,7 @@ say(
 simulated_mean = rho * (blocks["shrunken"] * blocks["true"]).mean()
 simulated_variance = 2 * rho * (blocks["shrunken"] ** 2).mean()
 excess_se = rho * (blocks["shrunken"] * error).sem()
-unseen_excess = rho * blocks["shrunken"].max() * UNSEEN_ERROR / len(blocks)
+unseen_excess = rho * blocks["shrunken"].max() * SIGMAS * unseen(len(blocks))
 check(
     "calibration",
     "In the simulated blocks, $w_0$ makes the mean $E$ half the variance $V$.",

@@ -39,7 +39,7 @@ def test_every_link_names_a_claim_of_that_notebook_with_its_expected_verdict():
     links = re.findall(r"\[([^\]]+)\]\(\.\./notebooks/(\w+)\.ipynb#claim-([\w.-]+)\)", PAGE)
     assert len(links) == len(linked(PAGE))
     for text, notebook, id in links:
-        assert text == id
+        assert " " in text, f"the link to {id} needs words"
         assert Path(CLAIMS[id]["notebook"]).stem == notebook
         assert CLAIMS[id]["verdict"] == CLAIMS[id]["expected"], id
 
