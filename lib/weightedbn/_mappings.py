@@ -13,8 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_MAX_ENTRIES = 1_000_000
-
 
 class Keys(NamedTuple):
     """The keys that one kind takes, beside `kind`."""
@@ -93,9 +91,9 @@ def text(value: Any, where: str) -> str:
 
 
 def listed(values: Any, where: str) -> Any:
-    """`values`, if it is a list of reasonable length."""
-    if not isinstance(values, list | tuple | np.ndarray) or not 0 < len(values) <= _MAX_ENTRIES:
-        raise ValueError(f"{where}: expected a list of 1 to {_MAX_ENTRIES:,} entries")
+    """`values`, if it is a list that is not empty."""
+    if not isinstance(values, list | tuple | np.ndarray) or not len(values):
+        raise ValueError(f"{where}: expected a list, such as [0.9, 0.1]")
     return values
 
 

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import weightedbn as wbn
-from weightedbn.bundle.markup import literal
+from weightedbn.bundle.markup import describe_prior, literal
 from weightedbn.planning.files import read_parameters
 from weightedbn.planning.plan import Plan
 
@@ -19,6 +19,7 @@ m: 10
 """
 POINT = "prior: {kind: point, gamma2: 1}\n"
 STUDY = "features: 500\neffects: {useful: 0.02, kind: point, d: 0.8}\n"
+EFFECTS = "prior: {kind: effects, n: 50, useful: 0.02, law: {kind: laplace, scale: 0.3}}\n"
 MERGES = "a0: &a0 {x: 1}\n" + "".join(
     f"a{i + 1}: &a{i + 1} {{<<: [{', '.join([f'*a{i}'] * 10)}]}}\n" for i in range(9)
 )
@@ -56,11 +57,11 @@ def test_files_as_people_save_them(tmp_path, content):
     ("content", "message"),
     [
         ("", "'prior' is required"),
-        (POINT + "rho: !!bool x", "line 2: .*'x' cannot be read as bool"),
+        (POINT + "rho: !!bool x", "not valid YAML"),
         (POINT + "rho: !!timestamp x", "line 2: .*timestamp"),
-        (POINT + "rho: !!int ''", "line 2: .*cannot be read as int"),
+        (POINT + "rho: !!int ''", "not valid YAML"),
         (POINT + "rho: !!omap [{a: 1}, {a: 2}]", "not valid YAML"),
-        (POINT + "rho: 2025-13-45", "line 2: .*cannot be read"),
+        (POINT + "rho: 2025-13-45", "month must be in"),
         (POINT + "? [[1]]\n: 2", "not valid YAML"),
         ("%YAML 1.9\n---\n" + POINT, "not valid YAML"),
         (POINT + MERGES, "aliases"),
@@ -77,6 +78,19 @@ def test_files_as_people_save_them(tmp_path, content):
         (STUDY.replace("point, d: 0.8", "norm, scale: -1"), "outside their allowed range"),
         (STUDY.replace("point", "normal"), "did you mean 'norm'"),
         (STUDY.replace("d: 0.8", "gamma2: 3"), "unknown key 'gamma2'"),
+        (STUDY.replace("point, d: 0.8", "horseshoe, scale: 0"), "horseshoe.*scale: 0.*range"),
+        (STUDY.replace("point, d: 0.8", "draws, file: no.csv, column: d"), "no.csv: No such file"),
+        (STUDY.replace("point, d: 0.8", "draws, file: no.csv"), "needs the key 'column'"),
+        (STUDY.replace("point, d: 0.8", "discrete, probs: [1]"), "needs the key 'd'"),
+        (STUDY.replace("point, d: 0.8", "discrete, d: [1, 2], probs: [1]"), "2 probabilities"),
+        (STUDY.replace("point, d: 0.8", "mixture, probs: [1], parts: [1]"), r"effects.parts\[0\]"),
+        (EFFECTS + "n: 100", "n: the prior states its effects at n = 50, not 100"),
+        (EFFECTS.replace("n: 50, ", ""), "prior: kind effects needs the key 'n'"),
+        (EFFECTS.replace("50", "50.5"), "prior.n: expected a whole number"),
+        (EFFECTS.replace("scale", "sd"), "prior.law: unknown key 'sd'"),
+        ("prior: {kind: horseshoe}", "prior.kind: 'horseshoe' is not .*effects"),
+        ("pilot: {file: a.csv, label: y, df: 3}", "found the keys"),
+        ("pilot: {file: a.csv, t: t, samples: 3, df: 0}", "pilot.df: expected a number"),
         ("pilot: {file: absent.csv, label: y}", "absent.csv: No such file"),
         ("pilot: {file: a.csv, t: t}", "samples: .20, 20"),
         ("pilot: a.csv", "expected {file"),
@@ -162,3 +176,28 @@ def test_discrete_effects(tmp_path, key):
     effects = f"{{Kind: Discrete, {key}: [0.5, -1, 0.5], probs: [0.25, 0.5, 0.25]}}"
     plan = Plan.from_parameters(**read(tmp_path, f"features: 9\nsamples: 2\neffects: {effects}"))
     assert plan.study.prior(2).mean == pytest.approx(0.625)
+
+
+def test_a_prior_on_effects_sets_the_sample_size(tmp_path):
+    parameters = read(tmp_path, EFFECTS)
+    assert parameters == read(tmp_path, EFFECTS + "n: 50")
+    assert parameters["n"] == 50
+    assert Plan.from_parameters(prior=parameters["prior"]).samples == (50, 50)
+
+
+def test_effects_may_belong_to_blocks(tmp_path):
+    risk = Plan.from_parameters(**read(tmp_path, STUDY + "m: 4")).risk(20)
+    prior = wbn.Prior.discrete([0, 6.4], [0.98, 0.02])
+    assert risk == pytest.approx(wbn.exact_risk(wbn.optimal_weight(prior, 4), prior, 4, 20, 500))
+
+
+def test_draws_stay_in_their_file(tmp_path):
+    (tmp_path / "posterior.csv").write_text("chain,*d*\n" + "1,0.5\n2,-0.7\n" * 100)
+    law = "{kind: draws, file: posterior.csv, column: '*d*'}"
+    effects = read(tmp_path, f"features: 9\neffects: {law}")["effects"]
+    prior = read(tmp_path, f"prior: {{kind: effects, n: 2, law: {law}}}")["prior"]
+    file = str((tmp_path / "posterior.csv").resolve())
+    assert effects == prior["law"] == {"kind": "draws", "file": file, "column": "*d*"}
+    assert wbn.Prior.from_spec(prior).mean == pytest.approx(0.37)
+    words = MarkdownIt().renderInline(describe_prior(effects))
+    assert words == "the draws in column *d* of posterior.csv"

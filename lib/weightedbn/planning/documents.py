@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.constructor import ConstructorError, DuplicateKeyError, SafeConstructor
+from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
@@ -14,26 +14,11 @@ _MAX_VALUES = 200_000  # with aliases written out; a file without any has fewer
 _MAX_DEPTH = 50
 
 
-class Constructor(SafeConstructor):
-    """The safe constructor, which also says where a value does not fit its tag."""
-
-    def construct_object(self, node: Node, deep: bool = False) -> Any:
-        try:
-            return super().construct_object(node, deep)
-        except YAMLError:
-            raise
-        except Exception:  # Each tag fails in its own way: `!!bool x` with a KeyError.
-            shown = f"{node.value!r:.40}" if isinstance(node, ScalarNode) else "this"
-            problem = f"{shown} cannot be read as {str(node.tag).rpartition(':')[2]}"
-            raise ConstructorError(problem=problem, problem_mark=node.start_mark) from None
-
-
 def load(path: Path) -> Any:
     """The one document in a YAML 1.2 file."""
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"a parameter file may hold at most {_MAX_BYTES:,} bytes")
     loader = YAML(typ="safe", pure=True)
-    loader.Constructor = Constructor
     loader.max_depth = _MAX_DEPTH
     # Text pasted from a web page brings no-break spaces.
     content = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")
@@ -53,7 +38,8 @@ def load(path: Path) -> Any:
         raise ValueError(f"{_line(error)}not valid YAML: {problem}{advice}") from None
     except YAMLError as error:
         raise ValueError(f"not YAML text in UTF-8: {str(error).splitlines()[0]}") from None
-    except (TypeError, AssertionError, OverflowError, RecursionError) as error:
+    except (TypeError, LookupError, AssertionError, AttributeError, RecursionError) as error:
+        # A value that does not fit its tag fails in its own way: `!!bool x` with a KeyError.
         raise ValueError(f"not valid YAML: {error!r:.100}") from None
 
 

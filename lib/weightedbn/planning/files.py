@@ -151,7 +151,8 @@ def _plain(value: Any, folder: Path | None = None) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(part, folder) for part in value]
     if not isinstance(value, Mapping):
-        return value if value is None or isinstance(value, int | float) else str(value)
+        literal = value is None or (isinstance(value, int | float) and value != math.inf)
+        return value if literal else str(value)
     plain = {str(key): _plain(part, folder) for key, part in value.items()}
     for key in plain:
         if folder and key.lower() == "file":
@@ -196,4 +197,4 @@ def _pilot_file(spec: Any, design: dict[str, Any]) -> dict[str, Any]:
         else:
             table = read_samples(pilot["file"], pilot["label"], pilot.get("ignore", []))
             summarise(table.X, table.y)
-    return {"pilot": pilot} | _UNSTATED | design
+    return {"pilot": _plain(pilot)} | _UNSTATED | design

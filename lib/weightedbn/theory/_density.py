@@ -2,8 +2,7 @@
 
 import math
 import warnings
-from copy import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -27,43 +26,23 @@ _MAX_EXPONENT = 200  # far from overflow and from subnormal numbers, which are s
 class Density:
     """The law of `factor` times a continuous variable on [0, ∞)."""
 
-    def __init__(self, law: Any) -> None:
-        self._survey = Survey(frozen(law))
-        self.factor = 1.0
+    def __init__(self, law: Any, factor: float = 1.0) -> None:
+        self._survey = law if isinstance(law, Survey) else Survey(frozen(law))
+        self.factor = factor
+        self.mean = factor * self._survey.mean
+        self.bulk = factor * self._survey.bulk  # the 99% quantile
+        self.high = factor * self._survey.high  # the upper end of the support
+        self.reach = factor * self._survey.end  # a strength past which nothing counts
+        self.landmarks = factor * self._survey.landmarks  # a few quantiles, and the rough places
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Pickles from before scaling was added hold the law itself.
-        vars(self).update(vars(Density(state["law"])) if "law" in state else state)
+        # Older pickles hold only the law, or its survey and the factor.
+        law = state["law"] if "law" in state else state["_survey"]
+        vars(self).update(vars(Density(law, state.get("factor", 1.0))))
 
-    def scaled(self, factor: float) -> Self:
+    def scaled(self, factor: float) -> "Density":
         """The law of `factor` times this variable. The survey is shared, so this is cheap."""
-        scaled = copy(self)
-        scaled.factor *= factor
-        return scaled
-
-    @property
-    def mean(self) -> float:
-        return self.factor * self._survey.mean
-
-    @property
-    def bulk(self) -> float:
-        """The 99% quantile."""
-        return self.factor * self._survey.bulk
-
-    @property
-    def high(self) -> float:
-        """The upper end of the support."""
-        return self.factor * self._survey.high
-
-    @property
-    def reach(self) -> float:
-        """A strength past which nothing counts."""
-        return self.factor * self._survey.end
-
-    @property
-    def landmarks(self) -> Array:
-        """A few quantiles, and the places where the density is rough."""
-        return self.factor * self._survey.landmarks
+        return Density(self._survey, self.factor * factor)
 
     def cdf(self, strengths: Array) -> Array:
         """The distribution function."""

@@ -21,7 +21,7 @@ UNSEEN = 32.0  # Probabilities under e^-32 are dropped.
 _DECAYED = -27.0  # ln of the integrand where the integral may stop: 2e-12
 _MAX_FREQUENCY = 1e140  # Its square is still a float.
 _MAX_EXPONENT = 700.0  # Its exponential is still a float.
-_TINY = 1e-300
+_NEARLY_MINUS_ONE = math.nextafter(-1, 0)
 
 _FIRST_DAMPING = 0.1  # over the scale of D: safely short of the saddle point
 _DAMPING_STEP = 1.5  # The saddle is flat, so coarse steps find it well enough.
@@ -131,7 +131,8 @@ class BlockSum:
     def _log_terms(self, c: float) -> Array:
         """The logarithms of the terms of M(c), for a real c."""
         shift, bias, spread, row, k, log_mass = self._terms
-        base = np.log(np.maximum((1 - c * shift) ** 2, _TINY))
+        # ln (1 - c shift)², which a heavy tail's K multiplies even where it is far below 1e-16
+        base = np.log1p(np.maximum(c * shift * (c * shift - 2), _NEARLY_MINUS_ONE))
         return log_mass + k * base[row] + (c * bias + c**2 * spread)[row]
 
     def _log_power(self, log_terms: Array) -> float:

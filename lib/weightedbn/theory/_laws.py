@@ -98,23 +98,9 @@ class NewStyle:
     def __init__(self, variable: Any) -> None:
         self.variable = variable
 
-    def support(self) -> tuple[float, float]:
-        return self.variable.support()
-
-    def mean(self) -> float:
-        return self.variable.mean()
-
-    def logpdf(self, x: Array) -> Array:
-        return self.variable.logpdf(x)
-
-    def cdf(self, x: Array) -> Array:
-        return self.variable.cdf(x)
-
-    def sf(self, x: Array) -> Array:
-        return self.variable.ccdf(x)
-
-    def ppf(self, q: Array) -> Array:
-        return self.variable.icdf(q)
+    def __getattr__(self, name: str) -> Any:
+        renamed = {"sf": "ccdf", "ppf": "icdf"}.get(name, name)
+        return getattr(vars(self).get("variable"), renamed)  # While unpickling, there is none.
 
     def rvs(self, size: int, random_state: np.random.Generator) -> Array:
         return self.variable.sample(size, rng=random_state)

@@ -19,6 +19,7 @@ from ._quadrature import log_sum, refine
 
 # Above this strength a block's score is taken to be γ² + m: its spread is under 0.4% of that.
 _TAIL_START = 2.0**18
+HEAVY_TAIL_START = 2.0**14  # Under a heavy tail this is three times as fast, and costs 1e-6.
 _ROOT_MARGIN = 10  # √u has a standard deviation of at most 1, so this leaves out e^-50.
 _LEAST_ROOT = 1e-12  # The mass below is no larger, even for m = 1.
 _PANEL = 2.0  # in √u, over the prior's bulk
@@ -98,7 +99,8 @@ def largest_score(strength: float, m: int) -> float:
 def score_rule(weight: Weight, prior: Measure, m: int, thinning: float = THINNING) -> ScoreRule:
     """The rule for `weight` under `prior`, with the integrals in (3.5) and (3.6)."""
     heavy = prior.mean == np.inf
-    top = min(prior.reach, max(_TAIL_START, 4 * prior.smooth_from))
+    tail_start = HEAVY_TAIL_START if heavy else _TAIL_START
+    top = min(prior.reach, max(tail_start, 4 * prior.smooth_from))
     top_score = largest_score(top, m)
     law = ScoreLaw(prior, m, top, top_score, thinning)
 

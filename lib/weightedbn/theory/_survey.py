@@ -14,6 +14,7 @@ from ._laws import logpdf_underflows
 from ._quadrature import panel_sums, refine, rule
 
 BULK_SHARE = 0.99
+_HEAVY_BULK_SHARE = 0.9
 MASS_TOLERANCE = 1e-6  # A density whose integral is further from 1 is refused.
 
 _FIRST_QUANTILES = np.array([1e-4, 0.05, 0.5, BULK_SHARE])
@@ -65,6 +66,10 @@ class Survey:
             self.bulk = float(self.landmarks[-1])
             self.mean = self._integrate()
             stated = float(law.mean())
+            if self._heavy:  # Its 99% quantile lies far out in a smooth tail.
+                others = self.landmarks[self.landmarks != self.bulk]
+                self.bulk = float(law.ppf(np.array(_HEAVY_BULK_SHARE)))
+                self.landmarks = np.union1d(others, self.bulk)
         if math.isclose(stated, self.mean, rel_tol=_MEAN_TOLERANCE):
             self.mean = stated  # A closed form has more digits.
 

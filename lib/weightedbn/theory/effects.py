@@ -19,6 +19,7 @@ from ._measure import Measure
 
 MAX_EFFECT = 100.0  # Cohen's d; by 15, one such feature leaves no error
 _MOST_TYPED = 100  # A list of more distinct effects is taken for draws.
+_LARGEST_DRAW = 20.0  # A larger one counts as this, since strong atoms are slow to integrate.
 _MOST_ATOMS = 20_000  # More draws than this are pooled,
 _POOL_WIDTH = 0.005  # within this distance in ln d², which moves a risk by about 1e-6.
 _DECISIVE = 5.0  # One such effect leaves an error of 0.6%, so a larger one changes little.
@@ -29,7 +30,7 @@ def squared(effects: Any) -> tuple[Measure, _spec.Spec | None]:
     """The law of d², and the specification of `effects` if they have one."""
     if isinstance(effects, Mapping) and any(isinstance(key, str) for key in effects):
         spec = _spec.checked(effects, "effects")
-        return squares_of_spec(spec, "effects"), spec
+        return _of_spec(spec, "effects"), spec
     if isinstance(getattr(effects, "dist", effects), stats.rv_discrete):
         whole = np.arange(-MAX_EFFECT, MAX_EFFECT + 1)
         values = getattr(getattr(effects, "dist", effects), "xk", whole)
@@ -56,31 +57,6 @@ def squared(effects: Any) -> tuple[Measure, _spec.Spec | None]:
     return measure, {"kind": "discrete", "d": sizes, "probs": measure.probs.tolist()}
 
 
-def squares_of_spec(spec: _spec.Spec, where: str) -> Measure:
-    """The law of d² under a checked specification."""
-    fields = dict(spec)
-    kind, useful = fields.pop("kind"), fields.pop("useful", 1.0)
-    parts = [
-        squares_of_spec(p, f"{where}.parts[{i}]") for i, p in enumerate(fields.get("parts", []))
-    ]
-    with blaming(_spec.place(spec, where)):
-        match kind:
-            case "point":
-                measure = _atoms(np.array([fields["d"]]), [1])
-            case "discrete":
-                measure = _atoms(np.array(fields["d"]), fields["probs"])
-            case "mixture":
-                measure = Measure.mixture(parts, fields["probs"])
-            case "draws":
-                from ..planning.tables import read_statistics  # Only a file needs pandas.
-
-                with blaming(Path(fields["file"]).name):
-                    measure = _draws(read_statistics(fields["file"], fields["column"]).t)
-            case _:
-                measure, _ = squared(EFFECT_LAWS[kind](**fields))
-        return diluted(measure, useful)
-
-
 def unpacked(spec: Any) -> tuple[Any, float]:
     """A specification as a number, a mapping or a SciPy law where it can be, and its `useful`."""
     fields = _spec.checked(spec, "effects")
@@ -88,10 +64,31 @@ def unpacked(spec: Any) -> tuple[Any, float]:
     if kind in LAWS:
         return LAWS[kind](**fields), useful
     if kind == "discrete":
-        sizes, where = np.unique(fields["d"], return_inverse=True)
-        probs = np.bincount(where, fields["probs"])
-        return dict(zip(sizes.tolist(), probs.tolist(), strict=True)), useful
+        masses = dict.fromkeys(fields["d"], 0.0)
+        for d, prob in zip(fields["d"], fields["probs"], strict=False):
+            masses[d] += prob
+        return masses, useful
     return fields["d"] if kind == "point" else {"kind": kind} | fields, useful
+
+
+def _of_spec(spec: _spec.Spec, where: str) -> Measure:
+    """The law of d² under a checked specification."""
+    fields = dict(spec)
+    kind, useful = fields.pop("kind"), fields.pop("useful", 1.0)
+    parts = [_of_spec(p, f"{where}.parts[{i}]") for i, p in enumerate(fields.get("parts", []))]
+    with blaming(_spec.place(spec, where)):
+        if kind == "mixture":
+            measure = Measure.mixture(parts, fields["probs"])
+        elif kind == "draws":
+            from ..planning.tables import read_statistics  # Only a file needs pandas.
+
+            with blaming(Path(fields["file"]).name):
+                measure = _draws(read_statistics(fields["file"], fields["column"])[0])
+        elif kind in EFFECT_LAWS:
+            measure, _ = squared(EFFECT_LAWS[kind](**fields))
+        else:
+            measure = _atoms(np.atleast_1d(fields["d"]), fields.get("probs", [1]))
+        return diluted(measure, useful)
 
 
 def diluted(measure: Measure, useful: Any) -> Measure:
@@ -110,7 +107,7 @@ def _atoms(d: Array, probs: Any) -> Measure:
 def _draws(d: Array) -> Measure:
     """The law of the squares of equally likely draws, with a doubt if a few of them carry it."""
     _require_in_range(np.quantile(abs(d), 0.99))
-    squares = np.minimum(abs(d), MAX_EFFECT) ** 2
+    squares = np.minimum(abs(d), _LARGEST_DRAW) ** 2
     measure = Measure.of(squares, np.ones(d.size))
     if measure.atoms.size > _MOST_ATOMS:
         _, pool = np.unique(np.log(squares + 1e-300) // _POOL_WIDTH, return_inverse=True)

@@ -16,7 +16,7 @@ from . import _spec
 from ._density import Density
 from ._laws import LAWS, frozen, least_reaching, spec_of
 from ._measure import Measure
-from .effects import diluted, squared, squares_of_spec
+from .effects import diluted, squared
 
 MAX_STRENGTH = 1e8  # Rounding in k ln γ² leaves w₀ six digits here.
 _LEAST_MEAN = 1e-100  # V(w₀) is about the mean's square, which must stay well above underflow.
@@ -151,9 +151,8 @@ class Prior:
         n = positive("n", n if isinstance(n, Real) else harmonic_mean(class_sizes(n)))
         squares, law = squared(effects)
         measure = diluted(squares, useful).scaled(n / 2)
-        return cls(
-            measure, law and {"kind": "effects", "n": n, "useful": float(useful), "law": law}
-        )
+        share = {"useful": float(useful)} if useful != 1 else {}
+        return cls(measure, law and {"kind": "effects", "n": n, **share, "law": law})
 
     @classmethod
     def mixture(cls, parts: Sequence["Prior"], probs: ArrayLike) -> Self:
@@ -207,14 +206,11 @@ class Prior:
             parts = enumerate(spec["parts"])
             fields["parts"] = [cls._built(part, f"{where}.parts[{i}]") for i, part in parts]
         if kind == "effects":
-            squares = squares_of_spec(spec["law"], f"{where}.law")
+            fields["effects"] = fields.pop("law")
         with blaming(_spec.place(spec, where)):
-            if kind == "effects":
-                measure = diluted(squares, spec.get("useful", 1))
-                return cls(measure.scaled(positive("n", spec["n"]) / 2), spec)
             if kind in LAWS:
                 return cls.from_scipy(LAWS[kind](**fields))
-            return getattr(cls, kind)(**fields)
+            return getattr(cls, "from_effects" if kind == "effects" else kind)(**fields)
 
     def to_spec(self) -> dict[str, Any]:
         """Plain lists, numbers and names that `from_spec` turns back into this prior.
@@ -245,7 +241,7 @@ class Prior:
 
     @property
     def bulk(self) -> float:
-        """The largest atom, or 99% quantile of a continuous part."""
+        """The largest atom, or 99% quantile of a continuous part (90% if its mean is infinite)."""
         return self.measure.bulk
 
     def cdf(self, gamma2: ArrayLike) -> Array:

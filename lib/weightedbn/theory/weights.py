@@ -16,7 +16,7 @@ from .._checks import (
     positive,
     require_pointwise,
 )
-from ._mixture import ScoreLaw, largest_score
+from ._mixture import HEAVY_TAIL_START, ScoreLaw, largest_score
 from ._table import Table
 from .prior import Prior, require_prior
 
@@ -30,7 +30,6 @@ _TENDS_TO_ONE = 0.9  # A w₀ above this, so far out, belongs to a heavy tail.
 _RTOL = 1e-10
 _MAX_RTOL = 0.01
 _MANY_SCORES = 20_000  # From here on, a table of that accuracy costs less than the sums over K.
-_CELL = 0.5  # of the table, in √u, which has a standard deviation near 1
 _NOISE_PER_STRENGTH = 1e-14  # Rounding in ln w₀ grows with the prior's strengths,
 _NOISE_PER_SCORE = 1e-15  # and with u.
 
@@ -108,7 +107,8 @@ class _OptimalWeight:
         self._tables: dict[float, Table] = {}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_rtol": _RTOL, "_tables": {}} | state)  # Older pickles lack these.
+        vars(self).update({"_rtol": _RTOL} | state)  # Older pickles lack it,
+        self._tables = {}  # or hold tables of another form.
 
     def __call__(self, u: ArrayLike) -> Array:
         u = non_negative("the scores u", u)
@@ -120,7 +120,7 @@ class _OptimalWeight:
         if u.size < _MANY_SCORES * (_RTOL / self._rtol) ** 0.25:
             w = np.exp(self._log_weight(within, top))
         else:
-            w = np.exp(self._table(top)(np.sqrt(within)))
+            w = np.exp(self._table(top).spline(np.sqrt(within)))
         if u.max() > top:
             w = np.where(u > top, self._extrapolated(u.clip(top), top), w)
         return w[()]
@@ -131,7 +131,8 @@ class _OptimalWeight:
     def _range_for(self, largest: float) -> float:
         """It depends on the scores alone, so earlier calls never change a result."""
         wanted = max(largest, _LEAST_RANGE)
-        exact_up_to = max(_EXACT_UP_TO, 16 * self._prior.measure.smooth_from)
+        least = HEAVY_TAIL_START if self._prior.mean == math.inf else _EXACT_UP_TO
+        exact_up_to = max(least, 16 * self._prior.measure.smooth_from)
         return min(4.0 ** math.ceil(math.log2(wanted) / 2), exact_up_to)
 
     def _log_weight(self, u: Array, top: float) -> Array:
@@ -154,6 +155,6 @@ class _OptimalWeight:
         if top not in self._tables:
             noise = _NOISE_PER_STRENGTH * self._prior.measure.smooth_from + _NOISE_PER_SCORE * top
             self._tables[top] = Table(
-                lambda root: self._log_weight(root**2, top), np.sqrt(top), _CELL, self._rtol + noise
+                lambda root: self._log_weight(root**2, top), np.sqrt(top), self._rtol + noise
             )
         return self._tables[top]
