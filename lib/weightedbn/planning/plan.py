@@ -5,17 +5,19 @@ import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array, class_sizes, positive
-from ..simulation import Family
+from ..simulation import Estimate, Family
 from ..theory import Prior
 from .files import DESIGN, size_of
 from .floor import ACCURACY
+from .learned import why_not
 from .pilot import Pilot
+from .pilot_plan import load_pilot, pilot_answer, pilot_results
 from .search import LEAST_SIZE, Samples, in_ratio
 from .study import RULES, SLOW_STRENGTH, Study, UnreachableTarget, class_shares
 
@@ -23,6 +25,15 @@ _LEAST_DEFAULT_TARGET = 0.001  # no simulation here could confirm a smaller one
 _CURVE_POINTS = 6
 _CURVE_MARGIN = 3  # the factor by which a curve runs past the sizes of interest
 _TABLE_ROWS = 401
+_MOST_BLOCKS_SIMULATED = 500_000  # with more, the search for a size would take over five seconds
+
+
+class Answer(NamedTuple):
+    """What a report prints in bold. Without `samples`, `risk` is at the planned size."""
+
+    samples: tuple[int, int] | None
+    risk: float
+    basis: str  # "learned", "bound", "forecast" or "best case"
 
 
 class Plan:
@@ -37,6 +48,8 @@ class Plan:
         By default the proportions of `samples`.
     target_error : float, optional
         By default halfway from the planned error to the least possible, and at least 0.1%.
+    seed, effort
+        Of the simulations, as in `Study`.
 
     Attributes
     ----------
@@ -59,6 +72,8 @@ class Plan:
         samples: Samples | None = None,
         class_prior: ArrayLike | None = None,
         target_error: float | None = None,
+        seed: int = 1,
+        effort: float = 1,
     ) -> None:
         self.pilot = source if isinstance(source, Pilot) else None
         self.study = source.study if isinstance(source, Pilot) else source
@@ -70,12 +85,19 @@ class Plan:
         self.guessing = min(self.class_prior)
         self.left_out: list[str] = []
         self.stated_target = target_error
+        self.stated_prior = class_prior
+        self.options: dict[str, Any] = {
+            "class_prior": self.class_prior,
+            "seed": seed,
+            "effort": effort,
+        }
 
     @classmethod
     def from_parameters(cls, **parameters: Any) -> Self:
         """The plan that a file's parameters describe. A value of None counts as not given."""
         given = {key: value for key, value in parameters.items() if value is not None}
-        design = {key: given.get(key) for key in ("samples", "class_prior", "target_error")}
+        keys = ("samples", "class_prior", "target_error", "seed", "effort")
+        design = {key: given[key] for key in keys if key in given}
         if "pilot" not in given:
             if "effects" not in given:
                 if isinstance(given.get("prior"), Mapping):
@@ -83,7 +105,7 @@ class Plan:
                     given["n"] = size_of(given["prior"].to_spec(), given.get("n")) or DESIGN["n"]
                 design["samples"] = given.get("n")
             return cls(load_study(given), **design)
-        pilot, left_out = _load_pilot(given["pilot"], given.get("seed", 1))
+        pilot, left_out = load_pilot(given["pilot"], given.get("seed", 1))
         plan = cls(pilot, **design)
         plan.left_out = left_out
         return plan
@@ -148,26 +170,51 @@ class Plan:
 
     @property
     def recommended(self) -> tuple[int, int]:
-        """`sample_size` as a pair if the plan is `sized`; otherwise the planned sizes."""
+        """The sizes that `weight.csv` is made for: `sample_size` if `sized`, else the planned."""
         return class_sizes(self.sample_size if self.sized else self.samples)
+
+    def learned(self, sizes: tuple[int, int]) -> Estimate | None:
+        """The risk of the classifier that must learn, unless `sizes` are beyond simulation."""
+        study = self.study
+        if study.features > _MOST_BLOCKS_SIMULATED or why_not(study.m, sizes, study.features):
+            return None
+        return study.simulated_risk(sizes, **self.options)
+
+    @cached_property
+    def answer(self) -> Answer:
+        """The one size to ask for, and the error to expect there."""
+        needed = self.recommended if self.sized else None
+        if self.pilot:
+            return Answer(*pilot_answer(self.pilot, self.samples, self.class_prior, needed))
+        if self.learned(self.samples) is None:
+            return Answer(needed, self.risk(self.recommended), "best case")
+        found = needed and self._size(self.study, "learned")
+        sizes = class_sizes(found) if found else None
+        risk = self.study.risk(sizes or self.samples, "learned", **self.options)
+        return Answer(sizes, risk, "learned")
+
+    @cached_property
+    def points(self) -> dict[tuple[int, int], Estimate]:
+        """`learned` at the planned size, at that for a known H, and at the answer's."""
+        sizes = [self.samples, self.recommended, self.answer.samples or self.samples]
+        return {size: risk for size in sizes if (risk := self.learned(size))}
 
     @cached_property
     def sample_sizes(self) -> dict[str, Samples | None]:
         """`sample_size` for every rule. A pilot's other rules are sized in its cautious study."""
-        sizes: dict[str, Samples | None] = dict.fromkeys(RULES)
         if self.sample_size is None:  # No rule does better than w₀.
-            return sizes
+            return dict.fromkeys(RULES)
         study = self.basis(self.recommended)
-        with warnings.catch_warnings(action="ignore", category=UnreachableTarget):
-            for rule in ("unit", "threshold"):
-                sizes[rule] = study.sample_size(
-                    self.target, rule, ratio=self.ratio, class_prior=self.class_prior
-                )
-        return sizes | {"optimal": self.sample_size}
+        others = {rule: self._size(study, rule) for rule in ("unit", "threshold")}
+        return others | {"optimal": self.sample_size}
 
-    def curve_sizes(self) -> list[tuple[int, int]]:
-        """Class sizes in the planned ratio, spread round the planned and the recommended ones."""
-        marked = {min(self.samples), min(self.recommended)}
+    def _size(self, study: Study, rule: str) -> Samples | None:
+        with warnings.catch_warnings(action="ignore", category=UnreachableTarget):
+            return study.sample_size(self.target, rule, ratio=self.ratio, **self.options)
+
+    def curve_sizes(self, *more: tuple[int, int]) -> list[tuple[int, int]]:
+        """Class sizes in the planned ratio, spread round the planned, the known-H and `more`."""
+        marked = {min(sizes) for sizes in (self.samples, self.recommended, *more)}
         low = max(min(marked) / _CURVE_MARGIN, LEAST_SIZE)
         high = max(marked)
         if self.study.prior(in_ratio(high, self.ratio)).bulk < SLOW_STRENGTH:
@@ -198,17 +245,14 @@ class Plan:
             "risk": {rule: self.risk(self.samples, rule) for rule in RULES},
             "sample_size": self.sample_sizes,
             "weight_samples": self.recommended,
+            "recommended": self.answer._asdict(),
         }
         if self.pilot:
-            found["risk_bound"] = self.promised(self.samples)
-            found["confidence"] = self.pilot.confidence
-            found["has_signal"] = self.pilot.has_signal
-            found["doubts"] = self.pilot.doubts
-            found["cross_validation"] = [
-                {"samples": point.samples, "risk": point.risk(self.class_prior)}
-                for point in self.pilot.learning_curve
-            ]
-        return found
+            return found | pilot_results(self.pilot, self.samples, self.class_prior)
+        learned = [
+            {"samples": sizes, "risk": risk, "se": se} for sizes, (risk, se) in self.points.items()
+        ]
+        return found | {"learned": learned, "doubts": self.study.prior(self.samples).doubts}
 
     def save(self, folder: Path | str, **more: Any) -> None:
         """Write `results.json`, with the entries `more` added, and `weight.csv`."""
@@ -237,24 +281,3 @@ def load_study(given: Mapping[str, Any]) -> Study:
     kappa = max(1, round(positive("rho", design["rho"]) * design["n"]))
     prior = given["prior"] if isinstance(given["prior"], Prior) else Prior.from_spec(given["prior"])
     return Study.from_prior(prior, m=design["m"], n=design["n"], kappa=kappa)
-
-
-def _load_pilot(spec: Mapping[str, Any], seed: int) -> tuple[Pilot, list[str]]:
-    """The pilot that the mapping `pilot` describes, and what was left out of its table."""
-    from .tables import read_samples, read_statistics  # Only a file needs pandas.
-
-    options = {key: spec[key] for key in ("confidence", "df") if key in spec}
-    if "t" in spec:
-        t, missing = read_statistics(spec["file"], spec["t"])
-        left_out = [f"rows with no statistic: {missing:,}"] if missing else []
-        return Pilot.from_t(t, spec["samples"], **options), left_out
-
-    table = read_samples(spec["file"], spec["label"], spec.get("ignore", []))
-    pilot = Pilot.from_data(table.X, table.y, seed=seed, **options)
-    counted = {
-        "columns that name or number the rows": ", ".join(table.identifiers),
-        "columns that you listed": ", ".join(spec.get("ignore", [])),
-        "constant columns": table.X.shape[1] - pilot.t.size,
-        "missing values, each replaced by its column's mean": np.isnan(table.X).sum(),
-    }
-    return pilot, [f"{what}: {which}" for what, which in counted.items() if which]

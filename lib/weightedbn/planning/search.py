@@ -47,11 +47,17 @@ def in_ratio(smaller: int, ratio: ArrayLike | None) -> Samples:
 
 
 def least_size(
-    risk: Callable[[int], float], target: float, *, floor: float, start: int, most: int
+    risk: Callable[[int], float],
+    target: float,
+    *,
+    floor: float,
+    start: int,
+    most: int,
+    resolution: float = _RESOLUTION,
 ) -> int | None:
     """The least size up to `most` at which `risk` is at most `target`, or None.
 
-    `floor`, the risk's limit, only guides the steps.
+    `floor`, the risk's limit, only guides the steps. Bisection takes up to thrice as many.
     """
     fails = LEAST_SIZE - 1
     meets = most + 1
@@ -63,7 +69,7 @@ def least_size(
             meets = size
         else:
             fails = size
-        step = max(1, int(_RESOLUTION * meets)) if meets <= most else 1
+        step = max(1, int(resolution * meets)) if meets <= most else 1
         if meets - fails <= step:
             return meets if meets <= most else None
         guess = _secant(risks, target, floor)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,29 +11,33 @@ from numpy.typing import ArrayLike
 from .._checks import (
     MAX_BLOCK_SIZE,
     MAX_COUNT,
+    Array,
     Weight,
     class_probabilities,
     class_sizes,
     count,
 )
+from ..families import effective_size
+from ..simulation import Estimate
 from ..theory import Prior, best_threshold, exact_errors, optimal_weight, unit_weight
 from ..theory.effects import unpacked
 from ..theory.prior import require_prior
 from .floor import least_risk
+from .learned import excess_errors
 from .search import LEAST_SIZE, Samples, class_ratio, in_ratio, least_size, target_error
 
-# Each rule, and where it is centred. For a weight of 0 or 1 the two centrings are the same.
+Seed = int | np.random.Generator
+
+# Each exact rule, and where it is centred. For a weight of 0 or 1 the two centrings are the same.
 RULES = {"unit": "midpoint", "threshold": "midpoint", "optimal": "shrunken"}
 
 _MAX_SIZE = 10**9
 SLOW_STRENGTH = 1e5  # a risk takes about a second here, and more beyond
+_FEW_ATOMS = 8  # So few are quick to integrate, however strong,
+_MAX_ATOM = 5e7  # and may go to half of what a Prior can hold.
 _TYPICAL_SIZE = 50  # where a search starts
-
-
-def effective_size(samples: Samples) -> float:
-    """h = n₁n₂/(n₁ + n₂), so that a block of Mahalanobis distance Δ has strength γ² = hΔ²."""
-    first, second = class_sizes(samples)
-    return first * second / (first + second)
+_MARGIN = 2  # standard errors by which a simulated risk must meet its target
+_LEARNED_RESOLUTION = 0.02  # relative; the simulation's noise hides a smaller step in the size
 
 
 def class_shares(samples: ArrayLike, class_prior: ArrayLike | None) -> tuple[float, float]:
@@ -45,12 +50,15 @@ def class_shares(samples: ArrayLike, class_prior: ArrayLike | None) -> tuple[flo
 class Study:
     """The errors (3.7) and the weight (3.9) of a planned study, at any sample size.
 
-    Features are independent and Gaussian, with known variances, and their effects are
-    independent draws from a known law. Correlation makes real errors higher, often by far.
+    Features are independent and Gaussian, and their effects are independent draws from one law.
+    Correlation makes real errors higher, often by far.
 
     In every method, `samples` is (n₁, n₂) or one size for both classes, and `class_prior`
     defaults to their proportions. `rule` is "optimal" (w₀, centred at the shrunken means),
     "threshold" (`best_threshold`) or "unit" (the paper's unweighted rule, centred at the midpoint).
+    These know the law and the variances, and their errors are exact. The rule "learned" is
+    `WeightedBlockClassifier`, which knows neither. It is simulated, with `seed`, and `effort`
+    multiplies its replicates.
 
     Parameters
     ----------
@@ -77,8 +85,8 @@ class Study:
     >>> study = Study(features=500, effects=0.8, useful=0.02)
     >>> round(study.risk(20), 2), round(study.risk(20, rule="unit"), 2)
     (0.25, 0.34)
-    >>> study.sample_size(0.2)
-    28
+    >>> study.sample_size(0.2), study.sample_size(0.2, rule="learned")
+    (28, 34)
     """
 
     def __init__(self, features: int, effects: Any, useful: float = 1.0, *, m: int = 1) -> None:
@@ -92,6 +100,7 @@ class Study:
         self._floors: dict[tuple, float] = {}
         self._weights: dict[tuple, Weight] = {}
         self._errors: dict[tuple, tuple[float, float]] = {}
+        self._replicates: dict[tuple, Array] = {}
 
     @classmethod
     def from_spec(cls, effects: Mapping[str, Any], features: int, m: int = 1) -> Self:
@@ -130,6 +139,8 @@ class Study:
     def weight(self, samples: Samples, rule: str = "optimal") -> Weight:
         """The weight of `rule`, as a function of the score u. It changes with the sample size."""
         _require_rule(rule)
+        if rule == "learned":
+            raise ValueError("a learned weight comes from data: fit WeightedBlockClassifier")
         if rule == "unit":
             return unit_weight
         key = (effective_size(samples), rule)
@@ -139,11 +150,20 @@ class Study:
         return self._weights[key]
 
     def errors(
-        self, samples: Samples, rule: str = "optimal", *, class_prior: ArrayLike | None = None
+        self,
+        samples: Samples,
+        rule: str = "optimal",
+        *,
+        class_prior: ArrayLike | None = None,
+        seed: Seed = 1,
+        effort: float = 1,
     ) -> tuple[float, float]:
         """The share of class 1 that is misclassified, and that of class 2."""
         sizes = class_sizes(samples)
         shares = class_shares(sizes, class_prior)
+        if rule == "learned":
+            first, second = self._simulated(sizes, shares, seed, effort).mean(axis=0).tolist()
+            return first, second
         key = (sizes, rule, shares)
         if key not in self._errors:
             weight = self.weight(sizes, rule)
@@ -153,11 +173,48 @@ class Study:
         return self._errors[key]
 
     def risk(
-        self, samples: Samples, rule: str = "optimal", *, class_prior: ArrayLike | None = None
+        self,
+        samples: Samples,
+        rule: str = "optimal",
+        *,
+        class_prior: ArrayLike | None = None,
+        seed: Seed = 1,
+        effort: float = 1,
     ) -> float:
         """The error rate: the two class errors, averaged under `class_prior`."""
         shares = class_shares(class_sizes(samples), class_prior)
-        return float(np.dot(shares, self.errors(samples, rule, class_prior=shares)))
+        errors = self.errors(samples, rule, class_prior=shares, seed=seed, effort=effort)
+        return float(np.dot(shares, errors))
+
+    def simulated_risk(
+        self,
+        samples: Samples,
+        weight: Weight | None = None,
+        *,
+        class_prior: ArrayLike | None = None,
+        seed: Seed = 1,
+        effort: float = 1,
+    ) -> Estimate:
+        """The "learned" risk, with its standard error.
+
+        Given a `weight`, it is the risk of (3.1) with that weight and estimated variances.
+        """
+        sizes = class_sizes(samples)
+        shares = class_shares(sizes, class_prior)
+        errors = self._simulated(sizes, shares, seed, effort, weight)
+        se = np.std(errors @ shares, ddof=1) / np.sqrt(len(errors))
+        return Estimate(float(np.dot(shares, errors.mean(axis=0))), float(se))
+
+    def _simulated(
+        self, sizes: tuple, shares: tuple, seed: Seed, effort: float, weight: Weight | None = None
+    ) -> Array:
+        """Each replicate's class errors. Measuring them from those of w₀ removes most noise."""
+        key = (sizes, shares, _fixed(seed), effort, weight)
+        if key not in self._replicates:
+            excess = excess_errors(self.prior(sizes), self.m, self.features, *key)
+            mean = self.errors(sizes, class_prior=shares) + excess.mean(axis=0)
+            self._replicates[key] = mean.clip(0, 1) + excess - excess.mean(axis=0)
+        return self._replicates[key]
 
     def least_risk(self, class_prior: ArrayLike = (0.5, 0.5)) -> float:
         """The error with unlimited samples, to within 1e-4. No classifier does better."""
@@ -169,11 +226,13 @@ class Study:
     def largest_size(self, ratio: ArrayLike | None = None) -> int:
         """The most samples in the smaller class that `sample_size` tries.
 
-        By then the strongest effects are known almost exactly.
+        Past it the strongest effects, long since known almost exactly, are too slow to integrate.
         """
         first, second = class_ratio(ratio)
-        strongest = max(self._prior.bulk, 1 / _MAX_SIZE)
-        h = self._h * max(SLOW_STRENGTH / strongest, 4)
+        measure = self._prior.measure
+        spread = [*measure.atoms[:-_FEW_ATOMS], *(law.bulk for _, law in measure.densities)]
+        quick = SLOW_STRENGTH / max([*spread, 1 / _MAX_SIZE])
+        h = self._h * max(min(quick, _MAX_ATOM / max(measure.bulk, 1 / _MAX_SIZE)), 4)
         size = min(h * (1 / first + 1 / second), _MAX_SIZE / max(first, second))
         return max(int(size), LEAST_SIZE)
 
@@ -184,6 +243,8 @@ class Study:
         *,
         ratio: ArrayLike | None = None,
         class_prior: ArrayLike | None = None,
+        seed: Seed = 1,
+        effort: float = 1,
     ) -> Samples | None:
         """The fewest samples whose risk is at most `target`, with the weight made for that size.
 
@@ -191,8 +252,8 @@ class Study:
         ----------
         target : float
             The error rate to reach.
-        rule, class_prior
-            As in `risk`.
+        rule, class_prior, seed, effort
+            As in `risk`. A "learned" risk must be two standard errors below the target.
         ratio : pair of numbers, optional
             The classes' proportions, such as (1, 3) or (40, 120). By default they are equal.
 
@@ -200,26 +261,36 @@ class Study:
         -------
         int, (int, int) or None
             The size of each class, as a pair if `ratio` is given; past 1,000 it is right to
-            0.1%. None if the target is out of reach: a warning then gives the least error possible.
+            0.1%, and a "learned" one to 2%. None if the target is out of reach: a warning then
+            gives the least error possible.
         """
         _require_rule(rule)
         target = target_error(target)
         shares = class_shares(class_ratio(ratio), class_prior)
         floor = self.least_risk(shares)
         most = self.largest_size(ratio)
+        options = {"class_prior": shares, "seed": _fixed(seed), "effort": effort}
+        search = partial(least_size, target=target, floor=floor, most=most)
 
-        def search(rule: str, start: int) -> int | None:
-            def risk(smaller: int) -> float:
-                return self.risk(in_ratio(smaller, ratio), rule, class_prior=shares)
+        def exact(rule: str, smaller: int) -> float:
+            return self.risk(in_ratio(smaller, ratio), rule, class_prior=shares)
 
-            return least_size(risk, target, floor=floor, start=start, most=most)
+        def learned(least: int, smaller: int) -> float:
+            sizes = class_sizes(in_ratio(smaller, ratio))
+            if smaller < least or sum(sizes) - 2 < self.m:
+                return 1.0
+            found = self.simulated_risk(sizes, **options)
+            return found.value + _MARGIN * found.se
 
         # Strong blocks are slow to integrate, so start well short of the largest size.
         start = min(_TYPICAL_SIZE, most // 100)
-        smaller = search("optimal", start) if target >= floor else None
-        # No rule does better than w₀, and a threshold is slow to find, so start from its size.
-        if smaller is not None and rule != "optimal":
-            smaller = search(rule, smaller)
+        smaller = search(partial(exact, "optimal"), start=start) if target >= floor else None
+        # No rule does better than w₀, and the others are slower, so they start from its size.
+        if smaller is not None and rule == "learned":
+            risk = partial(learned, smaller)
+            smaller = search(risk, start=smaller, resolution=_LEARNED_RESOLUTION)
+        elif smaller is not None and rule != "optimal":
+            smaller = search(partial(exact, rule), start=smaller)
         if smaller is not None:
             return in_ratio(smaller, ratio)
         tried = f"with {most:,} samples in a class" if target >= floor else "at any sample size"
@@ -236,9 +307,14 @@ class Study:
         return f"<Study of {self.features:,} blocks of size {self.m}, with Σd² = {distance:.3g}>"
 
 
+def _fixed(seed: Seed) -> int:
+    """A seed that gives the same draws each time that it is used."""
+    return int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
+
+
 def _require_rule(rule: str) -> None:
-    if rule not in RULES:
-        raise ValueError(f"rule must be one of {', '.join(RULES)}, not {rule!r}")
+    if rule not in (*RULES, "learned"):
+        raise ValueError(f"rule must be one of {', '.join(RULES)}, learned, not {rule!r}")
 
 
 class UnreachableTarget(UserWarning):

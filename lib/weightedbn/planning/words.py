@@ -56,11 +56,10 @@ def target(plan: Plan) -> str:
 def goals(plan: Plan) -> list[str]:
     """The class prior and the target, as items of a Markdown list, with defaults named."""
     first, second = plan.class_prior
-    proportional = abs(first - plan.samples[0] / sum(plan.samples)) < 1e-9
     halfway = "halfway to the least error possible, and at least 0.1%"
     return [
         f"- **Class probabilities:** {first:.3g} and {second:.3g}"
-        f"{default(proportional, 'the proportions of the samples')}.",
+        f"{default(plan.stated_prior is None, 'the proportions of the samples')}.",
         f"- **Target error:** {target(plan)}{default(plan.stated_target is None, halfway)}.",
     ]
 
