@@ -1,9 +1,11 @@
 # %% [markdown]
 # # Studies compared
 #
-# This page compares several parameter files, each under its own design: its own features, samples,
-# class probabilities and target. To compare yours, put them in one folder and run
-# `make run PARAMS=that_folder`. For one file's full answer, pass that file alone.
+# Each parameter file is answered under its own design: its own features, samples, class
+# probabilities and target. For one file's full report, pass that file alone to `make run`.
+
+# %% [markdown] tags=["paper-only"]
+# To compare files of your own, put them in one folder and run `make run PARAMS=that_folder`.
 
 # %% tags=["parameters"]
 files = ["priors/study.yml", "priors/spike_and_slab.yml", "priors/pilot_t.yml"]  # of any kind
@@ -15,158 +17,110 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from weightedbn.bundle import SIGMAS, Control, Figures, check, describe, literal, say
-from weightedbn.bundle.markup import markdown_table
+from weightedbn.bundle import SIGMAS, Control, Figures, check, literal, say
+from weightedbn.bundle.markup import describe_prior, markdown_table
 from weightedbn.planning import words
 from weightedbn.planning.files import read_files
 from weightedbn.planning.floor import ACCURACY
 from weightedbn.planning.plan import Plan, write_results
 from weightedbn.planning.simulated import known_risk, rarity_doubt
-from weightedbn.planning.words import percent
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("17_studies_compared", output)
 
-# %% [markdown]
-# ## The answer
-#
-# Each file becomes a `Plan`. The error that it promises is the exact risk of the optimal weight or,
-# for a pilot, the confidence bound on that risk.
-
-# %%
 stated = read_files(files)
 plans = {name: Plan.from_parameters(**parameters) for name, parameters in stated.items()}
+if results:
+    write_results(results, {name: plan.results() for name, plan in plans.items()})
+
+# %% tags=["paper-only"]
+BASES = {
+    "learned": "the simulated error of `WeightedBlockClassifier`",
+    "bound": "a confidence bound from the pilot, for a classifier that knows the law of effects",
+    "forecast": "the projected error of `WeightedBlockClassifierCV`, for at most thrice the pilot",
+    "best case": "the formula's error, if the law of the effects and the variances are known",
+}
 
 
-# %%
-def design_in_words(name):
-    plan = plans[name]
-    study = plan.study
-    if plan.pilot:
-        belief = (
-            f"a pilot of {words.sizes(plan.pilot.samples)} samples and {study.features:,} "
-            f"features, at {100 * plan.pilot.confidence:g}% confidence."
-        )
-        if not plan.pilot.has_signal:
-            belief += " It shows no signal."
-        elif plan.pilot.doubts:
-            belief += f" {' '.join(plan.pilot.doubts)} Its bound rests on cross-validation."
-        elif not plan.pilot.learning_curve:
-            belief += " Its $t$-statistics cannot show whether the features are independent."
-    elif "effects" in stated[name]:
-        belief = (
-            f"{study.features:,} features, each useful with probability {study.useful:g}, and then "
-            f"$d$ is {words.effects(study.effects)}."
-        )
+def design_in_words(name, plan):
+    if pilot := plan.pilot:
+        belief = f"a pilot of {words.sizes(pilot.samples)} samples and {pilot.t.size:,} features"
+        notes = [*map(literal, pilot.doubts), "It shows no signal." * (not pilot.has_signal)]
     else:
-        belief = (
-            f"{study.features:,} Gaussian blocks of size {study.m}, whose strengths follow "
-            f"{describe(study.prior(plan.samples))}."
+        belief = words.study(plan.study, plan.samples, describe_prior)
+        notes = [f"**Warning:** {doubt}" for doubt in plan.study.prior(plan.samples).doubts]
+        notes += ["The errors are for Gaussian blocks, not its family."] * (
+            "family" in stated[name]
         )
-        if "family" in stated[name]:
-            belief += " The risks are for those Gaussian blocks, not for the file's family."
-    keys = ["m", "rho", "n"] if "prior" in stated[name] else ["samples"]
-    unstated = [key for key in [*keys, "class_prior", "target_error"] if not stated[name].get(key)]
-    defaults = f" Left at their defaults: {', '.join(f'`{key}`' for key in unstated)}."
     shares = "{:.3g} and {:.3g}".format(*plan.class_prior)
-    return (
-        f"- **{literal(name)}**: {belief} Class probabilities {shares}.{defaults * bool(unstated)}"
-    )
+    design = f"It plans {words.sizes(plan.samples)} samples, with class probabilities {shares}."
+    return " ".join([f"- **{literal(name)}**: {belief}.", design, *notes])
 
 
-# %%
-def errors_in_words(plan):
-    promised = percent(plan.promised(plan.samples))
-    if plan.pilot:
-        return [words.sizes(plan.samples), f"≤ {promised}", "", percent(plan.guessing)]
-    unweighted = percent(plan.risk(plan.samples, "unit"))
-    return [words.sizes(plan.samples), promised, unweighted, percent(plan.guessing)]
+def answer_in_words(name, plan):
+    samples, risk, basis = plan.answer
+    none = "none needed" if plan.guessing_suffices else "no size"
+    size = f"**{words.sizes(samples)}**" if samples else none
+    target = words.target(plan) + words.default(plan.stated_target is None)
+    return [literal(name), target, size, words.percent(risk), basis]
 
 
-def size_in_words(plan):
-    if plan.pilot and (plan.pilot.doubts or not plan.pilot.has_signal):
-        return [words.target(plan), "none promised", "unknown"]
-    at_most = "≤ " if plan.pilot else ""
-    return [words.target(plan), words.sizes(plan.sample_size), at_most + percent(plan.least_risk)]
-
-
-errors = markdown_table(
-    ["File", "Samples", "Error", "Unweighted", "Guessing"],
-    [[literal(name), *errors_in_words(plan)] for name, plan in plans.items()],
+designs = "\n".join(design_in_words(*item) for item in plans.items())
+answers = markdown_table(
+    ["File", "Target", "Samples to take", "Error", "Basis"],
+    [answer_in_words(*item) for item in plans.items()],
 )
-needs = markdown_table(
-    ["File", "Target", "Samples needed", "Least error"],
-    [[literal(name), *size_in_words(plan)] for name, plan in plans.items()],
-)
-caveat = (
-    "These errors are for independent Gaussian features, with the law of the effects and the "
-    "variances known. Learning them costs a little more, and correlation can cost far more."
-)
-answer = "\n\n".join(["\n".join(map(design_in_words, plans)), errors, needs, caveat])
-say(answer, answer=answer)
+bases = dict.fromkeys(plan.answer.basis for plan in plans.values())
+key = "Where no size is given, the error is for the planned samples."
+key += "".join(f" *{basis.capitalize()}* is {BASES[basis]}." for basis in bases)
+caveat = "All but a forecast assume independent features. Correlation raises errors, often by far."
+text = "\n\n".join([designs, answers, key, caveat])
+say(text, answer=text)
 
-# %%
-dashes = ["-", "--", "-.", ":"]
-
+# %% tags=["paper-only"]
 fig, ax = plt.subplots(figsize=(6.5, max(3, 0.22 * len(plans))))
 lines = []
 for i, plan in enumerate(plans.values()):
-    sizes = plan.curve_sizes()
-    lines += ax.semilogx(
-        [sum(size) for size in sizes],
-        [100 * plan.promised(size) for size in sizes],
-        linestyle=dashes[i % len(dashes)],
-        marker="o",
-        markevery=[sizes.index(plan.samples)],
-    )
+    size = plan.answer.samples
+    curve = plan.curve_sizes(size or plan.samples)
+    errors = [100 * plan.promised(sizes) for sizes in curve]
+    lines += ax.semilogx(np.sum(curve, axis=1), errors, ["-", "--", "-.", ":"][i % 4])
+    if size:
+        ax.plot(sum(size), 100 * plan.answer.risk, "o", color=lines[-1].get_color())
 ax.set(xlabel="samples in both classes together", ylabel="error (%)", ylim=(0, None))
 words.plain_ticks(ax.xaxis)
 # A file's name is not mathematics, and the font has few alphabets.
 labels = [name.encode("latin-1", "replace").decode("latin-1")[:30] for name in plans]
-for text in fig.legend(lines, labels, loc="outside right center").get_texts():
-    text.set_parse_math(False)
+for label in fig.legend(lines, labels, loc="outside right center").get_texts():
+    label.set_parse_math(False)
 show(
     fig,
     "answer",
-    """The error of the optimal weight against sample size; for a pilot, the bound on it. A dot
-    marks each file's planned size.""",
+    """Each dot is an answer in the table. Each curve is the error when the law of the effects and
+    the variances are known or, for a pilot, the bound on that error.""",
     alt="One curve of error against sample size for each file.",
 )
-
-# %%
-if results:
-    write_results(results, {name: plan.results() for name, plan in plans.items()})
 
 # %% [markdown]
 # ## Does simulation agree?
 #
-# The optimal weight is fitted to simulated training sets under each design; for a pilot, in the
-# cautious study that gives its bound. The tolerance is five standard errors, plus 0.01%.
+# To check the curves, the optimal weight is fitted to simulated training sets of each planned size.
+# For a pilot, the effects follow the cautious law that gives its bound. The tolerance is five
+# standard errors, plus 0.01%.
 
 
 # %%
-def compare(name):
-    plan = plans[name]
+def compare(plan):
     study = plan.basis(plan.samples)
-    run = known_risk(
-        study,
-        plan.samples,
-        "optimal",
-        class_prior=plan.class_prior,
-        effort=stated[name].get("effort", 1),
-        seed=np.random.default_rng([stated[name].get("seed", 1), 1]),
-    )
+    run = known_risk(study, plan.samples, "optimal", **plan.options)
     return run | {"unweighted": study.risk(plan.samples, "unit", class_prior=plan.class_prior)}
 
 
-risks = pd.DataFrame({name: compare(name) for name in plans}).T
-risks[["exact", "simulated", "se"]].round(4)
-
-# %%
+risks = pd.DataFrame({name: compare(plan) for name, plan in plans.items()}).T
 tolerance = SIGMAS * risks["se"] + ACCURACY
 check(
     "studies-compared",
-    "Simulation confirms the optimal weight's exact risk under each file's design.",
+    "Simulation confirms the optimal weight's exact error under each file's design.",
     predicted=risks["exact"],
     measured=risks["simulated"],
     tolerance=tolerance,

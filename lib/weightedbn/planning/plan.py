@@ -25,6 +25,8 @@ _LEAST_DEFAULT_TARGET = 0.001  # no simulation here could confirm a smaller one
 _CURVE_POINTS = 6
 _CURVE_MARGIN = 3  # the factor by which a curve runs past the sizes of interest
 _TABLE_ROWS = 401
+_RARE = 0.01  # the share of studies that may have a block beyond the table,
+_TAIL_REACH = 16  # unless that lengthens it by more than this factor: w₀ is then near 1
 _MOST_BLOCKS_SIMULATED = 500_000  # with more, the search for a size would take over five seconds
 
 
@@ -229,6 +231,9 @@ class Plan:
         # The square root of a score is within about 4 of that of its mean.
         top = np.sqrt(prior.bulk + m) + 4
         u = np.linspace(0, top, _TABLE_ROWS) ** 2
+        # Under a heavy tail w₀ is still rising there, and stronger blocks do occur.
+        if (strongest := prior.quantile(1 - _RARE / self.study.features)) > u[-1]:
+            u = np.append(u, np.geomspace(u[-1], min(strongest, _TAIL_REACH * u[-1]))[1:])
         return {"u": u, "weight": np.asarray(self.study.weight(self.recommended)(u))}
 
     def results(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import pprint
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .._checks import class_sizes
@@ -96,6 +96,17 @@ def effects(given: Any) -> str:
     return ", or ".join(f"{d:g} with probability {prob:g}" for d, prob in given.items())
 
 
+def study(study: Study, samples: Samples, describe: Callable[[dict], str]) -> str:
+    """A study in one line, where `describe` puts the specification of a law into words."""
+    spec = study.prior(samples).to_spec()
+    units = "features" if study.m == 1 else f"blocks of size {study.m}"
+    if study.effects is None:
+        return f"{study.features:,} {units}, whose strengths follow {describe(spec)}"
+    some = "all useful" if study.useful == 1 else f"of which {100 * study.useful:g}% are useful"
+    law = describe(spec["law"] | {"useful": 1})
+    return f"{study.features:,} {units}, {some}, with effects $d$ that follow {law}"
+
+
 def rule_table(plan: Plan, study: Study) -> str:
     """Each rule's errors in `study` at the planned size, and the samples that it needs."""
     lines = [
@@ -134,7 +145,8 @@ def weight_code(plan: Plan) -> str:
     else:
         lines[:0] = ["from scipy import stats"] if hasattr(study.effects, "dist") else []
         code = _effects_code(study.effects)
-        lines += [f"study = wbn.Study({study.features}, effects={code}, useful={study.useful})"]
+        design = f"useful={study.useful}" + f", m={study.m}" * (study.m > 1)
+        lines += [f"study = wbn.Study({study.features}, effects={code}, {design})"]
     lines += [f"w0 = study.weight({plan.recommended})  # a function of the score u"]
     return "\n".join(["```python", *lines, "```"])
 
