@@ -44,3 +44,38 @@ def test_an_unreachable_target_has_no_size_and_a_floor():
     results = Plan(wbn.Study(4, 1), target_error=0.1).results()
     assert results["sample_size"] == {"unit": None, "threshold": None, "optimal": None}
     assert results["least_risk"] == pytest.approx(0.1587, abs=1e-4)
+
+
+def test_the_recommended_size_is_that_of_the_classifier_that_must_learn():
+    study = wbn.Study(300, 1, useful=0.05)
+    results = Plan(study, samples=(10, 30), target_error=0.1, seed=5, effort=0.3).results()
+    size = study.sample_size(0.1, "learned", ratio=(1, 3), seed=5, effort=0.3)
+    risk = study.risk(size, "learned", seed=5, effort=0.3)
+    assert results["recommended"] == {"samples": size, "risk": risk, "basis": "learned"}
+    assert {row["samples"]: row["risk"] for row in results["learned"]}[size] == risk < 0.1
+    assert results["weight_samples"] == results["sample_size"]["optimal"] < size
+
+
+@pytest.mark.parametrize("target", [0.1, 0.5])
+def test_without_a_size_the_answer_is_the_error_at_the_planned_one(target):
+    plan = Plan(wbn.Study(4, 1), samples=20, target_error=target, effort=0.1)
+    assert plan.answer == (None, plan.study.risk(20, "learned", effort=0.1), "learned")
+
+
+def test_a_study_too_large_to_simulate_gets_a_best_case():
+    study = wbn.Study(10**6, 0.8, useful=1e-4)
+    size = study.sample_size(0.1)
+    assert Plan(study, target_error=0.1).answer == ((size, size), study.risk(size), "best case")
+
+
+def test_the_table_reaches_the_strong_blocks_of_a_heavy_tail():
+    study = wbn.Study(1000, {"kind": "horseshoe", "scale": 0.002})
+    table = Plan(study, samples=50, target_error=0.5).weight_table()
+    u = np.geomspace(0.1, 1e4)
+    assert np.interp(u, *table.values()) == pytest.approx(study.weight(50)(u), abs=0.01)
+
+
+def test_only_an_unstated_class_prior_is_called_the_default():
+    study = wbn.Study(4, 1)
+    assert "default" in words.goals(Plan(study, (10, 30), target_error=0.2))[0]
+    assert "default" not in words.goals(Plan(study, (10, 30), (0.25, 0.75), 0.2))[0]

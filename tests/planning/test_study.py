@@ -81,6 +81,13 @@ def test_an_unreachable_target_is_answered_with_the_least_error():
         assert wbn.Study(4, effects=1).sample_size(0.1) is None
 
 
+@pytest.mark.parametrize(("weak", "strong"), [(0.03, 5), (0.015, 12)])
+def test_one_rare_strong_effect_does_not_end_the_search(weak, strong):
+    study = wbn.Study(20_000, {0: 0.9, weak: 0.09999, strong: 0.00001})
+    target = study.risk(20_000)
+    assert study.sample_size(target) == pytest.approx(20_000, rel=1e-3)
+
+
 def test_learning_costs_something_and_less_with_more_samples():
     study = wbn.Study(300, 0.8, useful=0.04)
     few, many = (learned_risk(study, n, seed=1).value - study.risk(n) for n in [(8, 24), (80, 240)])
@@ -100,7 +107,9 @@ def test_learning_costs_something_and_less_with_more_samples():
         (lambda: GENES.risk(20, "best"), "rule must be"),
         (lambda: GENES.sample_size(10), "0.1 is for 10%"),
         (lambda: GENES.sample_size(0.1, ratio=(0, 1)), "ratio must be"),
-        (lambda: learned_risk(GENES, 10**5, seed=1), "too large"),
+        (lambda: learned_risk(wbn.Study(10**8, 0.1), 20, seed=1), "too large"),
+        (lambda: wbn.Study(10, 1, m=9).risk(4, "learned"), "cannot estimate the covariance"),
+        (lambda: GENES.weight(20, "learned"), "fit WeightedBlockClassifier"),
     ],
 )
 def test_bad_input_names_its_cause(call, message):
