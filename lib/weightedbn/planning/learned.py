@@ -17,8 +17,8 @@ from ..theory.prior import MAX_STRENGTH
 
 _MAX_BLOCKS = 25_000_000  # each takes about 100 bytes
 _MAX_BLOCK_SIZE = 10_000  # as in `estimate_prior`
-_BLOCKS_IN_ALL = 1.2e6  # at an effort of 1: about half a second
-_BLOCKS_PER_FIT = 10_000  # as many as take the time of one estimate of H
+_BLOCKS_IN_ALL = 1.6e6  # at an effort of 1: about half a second
+_BLOCKS_PER_FIT = 24_000  # as many as take the time of one estimate of H
 _FEWEST_REPLICATES = 12  # with fewer, a standard error is itself too uncertain
 _WEIGHT_RTOL = 1e-4  # of w₀: far below the simulation's noise
 
