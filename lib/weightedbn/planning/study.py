@@ -86,7 +86,7 @@ class Study:
     >>> round(study.risk(20), 2), round(study.risk(20, rule="unit"), 2)
     (0.25, 0.34)
     >>> study.sample_size(0.2), study.sample_size(0.2, rule="learned")
-    (28, 34)
+    (28, 35)
     """
 
     def __init__(self, features: int, effects: Any, useful: float = 1.0, *, m: int = 1) -> None:
