@@ -48,7 +48,7 @@ def describe_prior(spec: dict[str, Any]) -> str:
     kind, useful = fields.pop("kind"), fields.pop("useful", 1)
     if kind == "effects":
         law = spec["law"] | {"useful": useful * spec["law"].get("useful", 1)}
-        return f"the law at $n$ = {spec['n']:g} of effects that follow {describe_prior(law)}"
+        return f"the law at $n$ = {spec['n']:g} when effects follow {describe_prior(law)}"
     if useful != 1:
         law = describe_prior(spec | {"useful": 1})
         return f"{law} in a share {useful:g} of the blocks (the rest have no effect)"

@@ -7,6 +7,7 @@ the noncentral χ² density, the paper's two integrals over H are
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,9 @@ class ScoreLaw:
         return (np.log(2) + (self.m - 1) * np.log(u / 2) - u) / 2
 
 
+_recent_law = lru_cache(maxsize=4)(ScoreLaw)  # Many weights are often tried under one prior.
+
+
 @dataclass(frozen=True)
 class ScoreRule:
     """A quadrature rule for the law of u, refined where a given weight needs it."""
@@ -102,7 +106,7 @@ def score_rule(weight: Weight, prior: Measure, m: int, thinning: float = THINNIN
     tail_start = HEAVY_TAIL_START if heavy else _TAIL_START
     top = min(prior.reach, max(tail_start, 4 * prior.smooth_from))
     top_score = largest_score(top, m)
-    law = ScoreLaw(prior, m, top, top_score, thinning)
+    law = _recent_law(prior, m, top, top_score, thinning)
 
     def integrands(root: Array) -> Array:
         u = root**2
