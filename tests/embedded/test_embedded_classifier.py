@@ -52,8 +52,8 @@ def test_estimator_checks(estimator, check):
 def test_finds_a_noisy_xor_among_irrelevant_inputs(criterion):
     X, y = noisy_xor(2_000, 30)
     model = EmbeddedNetworkClassifier(criterion=criterion).fit(X, y)
-    assert ("x2", "x5") in model.edges_ and model.score(X, y) > 0.87
-    assert model.inputs_ == ["x2", "x5"]
+    assert model.inputs_ == ["x2", "x5"] and model.edges_ == [("x2", "x5")]
+    np.testing.assert_array_equal(model.predict(X) == "yes", X["x2"] != X["x5"])
     empty = EmbeddedNetworkClassifier([], criterion=criterion).fit(X, y).log_marginal_likelihood_
     gains = sum(gain for _, _, gain in model.steps_)
     assert empty + gains == pytest.approx(model.log_marginal_likelihood_, abs=1e-3)
@@ -86,7 +86,10 @@ def test_no_single_move_improves_the_selected_graph(seed, criterion):
     truth = EmbeddedNetwork(states, edges, "Y")
     data = truth.sample(truth.random_tables(rng), 1_500, rng)
     x, sizes = np.array([data[v] for v in range(5)]), [states[v] for v in range(5)]
-    graph, _ = selection.select(x, data["Y"], sizes, states["Y"], {"laplace": 2}.get(criterion))
+    sigma = {"laplace": 2}.get(criterion)
+    search = selection.Search(x, data["Y"], sizes, states["Y"], sigma, report_bic=False)
+    search.run()
+    graph = search.graph
     best = log_marginal_likelihood(network_of(graph, states), data, criterion)
     best -= selection.charge(graph, 5)
     for inputs in [*combinations(range(5), 1), *combinations(range(5), 2)]:
@@ -118,7 +121,8 @@ def test_a_given_structure_predicts_as_its_network_does(edges):
     np.testing.assert_allclose(
         model.predict_proba(X), model.network_.posterior(model.fit_.tables, x)
     )
-    assert model.score(X, y) > 0.85 and model.steps_ == []
+    np.testing.assert_array_equal(model.predict(X) == "yes", X["x2"] != X["x5"])
+    assert model.steps_ == []
 
 
 def test_a_new_category_gets_the_average_log_odds():
@@ -165,6 +169,10 @@ def test_perfect_separation_gives_finite_probabilities(sigma):
     model = EmbeddedNetworkClassifier(sigma=sigma).fit(X, X["x1"])
     p = model.predict_proba(X)
     assert model.inputs_ == ["x1"] and model.score(X, X["x1"]) == 1 and ((p > 0) & (p < 1)).all()
+    # At the mode, the residuals balance the pull of the prior.
+    design = np.array([np.ones(len(X)), X["x1"] == model.categories_["x1"][1]])
+    pull = model.fit_.coefficients[0] / (model.sigma_ or 1_000) ** 2
+    assert design @ ((X["x1"] == "on") - p[:, 1]) == pytest.approx(pull, rel=1e-4)
 
 
 def test_nothing_is_chosen_from_noise():

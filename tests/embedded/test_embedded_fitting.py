@@ -130,7 +130,18 @@ def test_perfect_separation_is_finite(edges, sigma):
 def test_rows_are_grouped_without_overflow():
     net = EmbeddedNetwork(dict.fromkeys(["Y", *range(70)], 2), [("Y", i) for i in range(70)], "Y")
     data = dict.fromkeys(range(70), np.zeros(40, int)) | dict.fromkeys([0, "Y"], np.arange(40) % 2)
-    assert fit_embedded(net, data, sigma=None).log_likelihood > -0.01
+    fit = fit_embedded(net, data, sigma=None)
+    small = EmbeddedNetwork({"Y": 2, 0: 2}, [("Y", 0)], "Y")
+    expected = np.pad(fit_embedded(small, data, sigma=None).coefficients, [(0, 0), (0, 69)])
+    np.testing.assert_allclose(fit.coefficients, expected, atol=1e-6)
+    assert fit.log_likelihood > -0.01
+
+
+def test_states_past_one_byte_are_kept_apart():
+    net = EmbeddedNetwork({"Y": 2, "A": 300}, [("Y", "A")], "Y")
+    data = {"A": np.repeat([1, 257], 4), "Y": [0, 0, 0, 1, 0, 1, 1, 1]}
+    p = net.posterior(fit_embedded(net, data, sigma=None).tables, {"A": [1, 257]})
+    assert p[:, 1] == pytest.approx([1 / 4, 3 / 4], abs=1e-4)
 
 
 def test_a_fit_that_runs_out_of_steps_says_so(monkeypatch):
@@ -154,7 +165,7 @@ def test_bad_requests():
         (lambda: fit_embedded(SPOUSE, data, n_starts=0), "n_starts"),
         (lambda: fit_embedded(SPOUSE, data[:0]), "at least one row"),
         (lambda: fit_embedded(SPOUSE, data[["Y", "C"]]), "'A' are missing"),
-        (lambda: fit_embedded(SPOUSE, data.assign(A=np.nan)), "'A' has a missing value"),
+        (lambda: fit_embedded(SPOUSE, data.assign(A=np.nan)), "of 'A' must be finite"),
         (lambda: fit_embedded(wide, data), "2,500 coefficients"),
     ]:
         with pytest.raises(ValueError, match=message):

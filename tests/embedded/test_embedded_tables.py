@@ -54,9 +54,11 @@ def test_values_equal_up_to_rounding_are_one_category(dtype):
 )
 def test_close_codes_stay_apart(codes):
     X, y = graded()
+    top = X["grade"] == 3
     X["grade"] = np.array(codes)[X["grade"] - 1]
     model = EmbeddedNetworkClassifier().fit(X, y)
-    assert set(model.categories_["grade"]) == set(codes) and model.score(X, y) > 0.9
+    assert set(model.categories_["grade"]) == set(codes)
+    np.testing.assert_array_equal(model.predict(X), top)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,7 @@ def test_categories_reread_as_another_type_are_recognised(fitted, reread):
     first, second = (X.assign(grade=np.array(codes)[X["grade"] - 1]) for codes in (fitted, reread))
     model = EmbeddedNetworkClassifier().fit(first, y)
     np.testing.assert_array_equal(model.predict_proba(second), model.predict_proba(first))
-    assert model.score(second, y) > 0.9
+    np.testing.assert_array_equal(model.predict(second), X["grade"] == 3)
 
 
 def test_a_recoded_column_warns():
@@ -103,7 +105,8 @@ def test_a_missing_value_is_a_category_if_fit_saw_one_and_else_adds_no_evidence(
     holed = X.astype(object)
     holed.loc[X["grade"] == 3, "grade"] = hole
     model = EmbeddedNetworkClassifier().fit(holed, y)
-    assert None in model.categories_["grade"].tolist() and model.score(holed, y) > 0.9
+    assert None in model.categories_["grade"].tolist()
+    np.testing.assert_array_equal(model.predict(holed), X["grade"] == 3)
 
     model.fit(X, y)
     average = np.diff(model.predict_log_proba(X)).mean()

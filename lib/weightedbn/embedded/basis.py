@@ -55,21 +55,12 @@ def subsets_of(family: Subset) -> list[Subset]:
     return [subset for size in range(len(family) + 1) for subset in combinations(family, size)]
 
 
-def difference(table: np.ndarray) -> np.ndarray:
+def difference(table: np.ndarray, inverse: bool = False) -> np.ndarray:
     """The coefficients of a table's terms: state 0 subtracted along every axis but the last."""
     table = table.copy()
     for axis in range(table.ndim - 1):
         view = table.swapaxes(0, axis)
-        view[1:] -= view[0]
-    return table
-
-
-def accumulate(table: np.ndarray) -> np.ndarray:
-    """The inverse of `difference`."""
-    table = table.copy()
-    for axis in range(table.ndim - 1):
-        view = table.swapaxes(0, axis)
-        view[1:] += view[0]
+        view[1:] += view[0] if inverse else -view[0]
     return table
 
 

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Iterable
 from itertools import repeat
 from numbers import Real
 from typing import Any
@@ -93,29 +92,22 @@ def _commonest_first(counts: Counter[Any]) -> list[Any]:
 
 def _merge_rounded(counts: Counter[Any]) -> dict[Any, Any]:
     """Each value's category: itself, or the commonest number that it equals up to rounding."""
-    meant = {value: value for value in counts}
-    numbers = sorted(v for v in counts if isinstance(v, Real) and math.isfinite(v))
-    for run in _runs_up_to_rounding(numbers):
-        if len(run) > 1:
-            commonest = max(run, key=counts.__getitem__)
-            meant.update(dict.fromkeys(run, commonest))
-    return meant
-
-
-def _runs_up_to_rounding(numbers: list[Any]) -> Iterable[list[Any]]:
-    """Sorted numbers, cut wherever one differs from the first of its run by more than rounding."""
+    numbers: list[Any] = sorted(v for v in counts if isinstance(v, Real) and math.isfinite(v))
     with np.errstate(over="ignore"):
         single = np.array_equal(np.array(numbers, np.float32), np.array(numbers, float))
     relative = SINGLE_ROUNDING if single else DOUBLE_ROUNDING
     # Where 0 is meant, what is left of a subtraction is small only beside the other values.
     absolute = min(math.ulp(max(map(abs, numbers), default=0)), DOUBLE_ROUNDING)
-    runs: list[list[Any]] = []
+    runs: list[list[Any]] = []  # Each holds the numbers that are close to its first.
     for number in numbers:
         if runs and _close(runs[-1][0], number, relative, absolute):
             runs[-1].append(number)
         else:
             runs.append([number])
-    return runs
+    meant = {value: value for value in counts}
+    for run in runs:
+        meant |= dict.fromkeys(run, max(run, key=counts.__getitem__))
+    return meant
 
 
 def _close(a: float, b: float, relative: float, absolute: float = 0.0) -> bool:

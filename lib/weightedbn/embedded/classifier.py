@@ -4,6 +4,7 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -29,8 +30,8 @@ from .fitting import (
 )
 from .layout import Arrays
 from .network import EmbeddedNetwork, as_edges
-from .regression import FLAT_SIGMA, best_sigma, precision
-from .selection import select
+from .regression import FLAT_SIGMA, best_sigma
+from .selection import Search
 
 MAX_CLASSES = 200  # Each Newton step visits every pair of classes.
 
@@ -242,12 +243,11 @@ class EmbeddedNetworkClassifier(ClassifierMixin, BaseEstimator):
         states = [len(self.categories_[v]) for v in names]
         x = np.array(list(data.values()))
         report_bic = self.criterion != "laplace"
-        graph, steps = select(
-            x, labels, states, len(self.classes_), self._search_sigma(), report_bic
-        )
-        self.steps_ = [(verb, tuple(names[v] for v in on), gain) for verb, on, gain in steps]
-        inner = [(names[u], names[v]) for u, v in directed(graph)]
-        return [*((target, names[v]) for v in sorted(graph)), *inner]
+        search = Search(x, labels, states, len(self.classes_), self._search_sigma(), report_bic)
+        search.run()
+        self.steps_ = [(verb, tuple(names[v] for v in on), gain) for verb, on, gain in search.steps]
+        inner = [(names[u], names[v]) for u, v in directed(search.graph)]
+        return [*((target, names[v]) for v in sorted(search.graph)), *inner]
 
     @staticmethod
     def _given_edges(structure: Sequence[Any], columns: Arrays, target: str) -> list[Edge]:
@@ -283,26 +283,19 @@ class EmbeddedNetworkClassifier(ClassifierMixin, BaseEstimator):
     def _fit_network(self, data: Arrays) -> None:
         # σ and the standard errors come from the softmax regression on the network's terms. For a
         # network that is not linear, that is a larger model.
-        design, counts = grouped_rows(self.network_, data)
-        starts: dict[str, Any] = {"n_starts": self.n_starts, "seed": self.random_state}
-        if self.criterion == "laplace":
-            score = log_marginal_likelihood(
-                self.network_, data, "laplace", sigma=self._search_sigma()
-            )
-        else:
-            score = log_marginal_likelihood(self.network_, data, "bic", **starts)
-        self.log_marginal_likelihood_ = score
-        self.sigma_ = self._fitted_sigma(design, counts)
-        self.fit_ = fit_embedded(self.network_, data, sigma=self.sigma_, **starts)
-        phi = self.fit_.coefficients
-        covariance = np.linalg.inv(precision(phi, design, counts, self.sigma_ or FLAT_SIGMA))
-        self.coefficient_table_ = self._table(phi, np.sqrt(np.diag(covariance)))
-
-    def _fitted_sigma(self, design: np.ndarray, counts: np.ndarray) -> float | None:
+        origin = grouped_rows(self.network_, data)
+        options: dict[str, Any] = {"n_starts": self.n_starts, "seed": self.random_state}
+        laplace = {"method": "laplace", "sigma": self._search_sigma()}
+        scoring = laplace if self.criterion == "laplace" else options
+        self.log_marginal_likelihood_ = log_marginal_likelihood(self.network_, data, **scoring)
         if self.sigma != "auto":
-            return self.sigma
-        # With no input there are no effects to learn a scale from.
-        return best_sigma(design, counts) if self.inputs_ else DEFAULT_SIGMA
+            self.sigma_ = self.sigma
+        else:  # With no input there are no effects to learn a scale from.
+            self.sigma_ = best_sigma(origin) if self.inputs_ else DEFAULT_SIGMA
+        self.fit_ = fit_embedded(self.network_, data, sigma=self.sigma_, **options)
+        phi = self.fit_.coefficients
+        covariance = np.linalg.inv(replace(origin, phi=phi).precision(self.sigma_ or FLAT_SIGMA))
+        self.coefficient_table_ = self._table(phi, np.sqrt(np.diag(covariance)))
 
     def _table(self, phi: np.ndarray, standard_errors: np.ndarray) -> dict[str, list[Any]]:
         terms = self.network_.terms

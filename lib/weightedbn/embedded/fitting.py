@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -15,7 +15,7 @@ from .._checks import count
 from .basis import Name, difference_matrix
 from .layout import Layout
 from .network import EmbeddedNetwork, state_numbers, topological_order
-from .regression import FLAT_SIGMA, bic, grouped, log_probabilities, newton, objective
+from .regression import FLAT_SIGMA, Point, bic, grouped, newton
 
 DEFAULT_SIGMA = 2.0  # Two standard deviations are an odds ratio of about 50.
 MAX_STARTS = 100_000  # far more than anyone waits for
@@ -95,14 +95,14 @@ def fit_embedded(
         seed = seed.randint(2**31)
     rng = np.random.default_rng(seed)
     scale = FLAT_SIGMA if sigma is None else sigma
-    design, counts = grouped_rows(network, data)
+    origin = grouped_rows(network, data)
     if network.is_linear:
-        mode = newton(design, counts, scale)
-        optimum = objective(mode.phi, design, counts, scale)[0]
+        mode = newton(origin, scale)
+        optimum = mode.objective(scale)
         tables = network.tables(mode.phi)
         fit = EmbeddedFit(mode.phi, tables, mode.log_likelihood, (optimum,), mode.converged)
     else:
-        fit = _fit_tables(network.layout, design, counts, scale, n_starts, rng)
+        fit = _fit_tables(network.layout, origin, scale, n_starts, rng)
     _warn_unless(fit.converged, network)
     return fit
 
@@ -157,9 +157,9 @@ def log_marginal_likelihood(
             fit = fit_embedded(network, data, sigma=None, n_starts=n_starts, seed=seed)
             total += bic(fit.log_likelihood, dimension, len(data[network.target]))
         elif network.is_linear:
-            mode = newton(*grouped_rows(network, data), sigma or DEFAULT_SIGMA)
+            mode = newton(grouped_rows(network, data), sigma or DEFAULT_SIGMA)
             _warn_unless(mode.converged, network)
-            total += mode.laplace()
+            total += mode.laplace(sigma or DEFAULT_SIGMA)
         else:
             raise ValueError(
                 f"Laplace's method needs a linear network, and that of {network.target!r} is not: "
@@ -193,8 +193,8 @@ def _nodes(networks: EmbeddedNetwork | Iterable[EmbeddedNetwork]) -> list[Embedd
     return nodes
 
 
-def grouped_rows(network: EmbeddedNetwork, data: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The network's design and class counts, for the configurations that occur in `data`."""
+def grouped_rows(network: EmbeddedNetwork, data: Any) -> Point:
+    """φ = 0, with the network's design and class counts for the configurations in `data`."""
     if not isinstance(network, EmbeddedNetwork):
         raise TypeError(f"network must be an EmbeddedNetwork; got {type(network).__name__}")
     values = state_numbers(data, network.states, needed=(network.target, *network.blanket))
@@ -210,21 +210,17 @@ def _warn_unless(converged: bool, network: EmbeddedNetwork) -> None:
 
 
 def _fit_tables(
-    layout: Layout,
-    design: np.ndarray,
-    counts: np.ndarray,
-    sigma: float,
-    n_starts: int,
-    rng: np.random.Generator,
+    layout: Layout, origin: Point, sigma: float, n_starts: int, rng: np.random.Generator
 ) -> EmbeddedFit:
     """The best of several L-BFGS climbs in the logits of θ."""
     flat = _FlatTables(layout)
-    n_rows = counts.sum()
+    n_rows = origin.counts.sum()
 
     def loss(logits: np.ndarray) -> tuple[float, np.ndarray]:
         log_theta = flat.normalised(logits)
-        value, gradient = objective(flat.phi(log_theta), design, counts, sigma)
-        return -value / n_rows, -flat.pull_back(gradient, log_theta) / n_rows
+        point = replace(origin, phi=flat.phi(log_theta))
+        slope = flat.pull_back(point.gradient(sigma), log_theta)
+        return -point.objective(sigma) / n_rows, -slope / n_rows
 
     bounds = [(-MAX_LOGIT, MAX_LOGIT)] * flat.size
     climbs = [
@@ -237,7 +233,7 @@ def _fit_tables(
     return EmbeddedFit(
         coefficients=phi,
         tables=layout.from_log_tables({v: log_theta[cells] for v, cells in flat.cells.items()}),
-        log_likelihood=float((counts * log_probabilities(phi, design)).sum()),
+        log_likelihood=replace(origin, phi=phi).log_likelihood,
         optima=tuple(float(-climb.fun * n_rows) for climb in climbs),
         converged=climbs[0].status != 1,  # Status 2 is a stop at the limit of rounding.
     )

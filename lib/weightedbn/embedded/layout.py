@@ -4,14 +4,13 @@ A table θ has axes (parents, child). Here it is rearranged to axes (family, cla
 is the table's inputs. The logarithms of the rearranged tables add up to ln p(y, x) + constant.
 """
 
-import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
 from scipy.special import logsumexp
 
-from .basis import Basis, Name, Subset, accumulate, difference, subsets_of
+from .basis import Basis, Name, Subset, difference, subsets_of
 
 Arrays = dict[Name, np.ndarray]
 
@@ -49,10 +48,6 @@ class Layout:
     def table_shape(self, v: Name) -> tuple[int, ...]:
         """The shape of θ for `v`."""
         return tuple(self.states[u] for u in (*self.parents[v], v))
-
-    def table_size(self, v: Name) -> int:
-        """The number of cells of θ for `v`."""
-        return math.prod(self.table_shape(v))
 
     def own_axis(self, v: Name) -> int:
         """The axis of `v` itself among (family, class)."""
@@ -94,7 +89,7 @@ class Layout:
         potentials = {}
         for v, family in self.families.items():
             cells = self.basis.cells(family)
-            potentials[v] = accumulate(unassigned[cells])
+            potentials[v] = difference(unassigned[cells], inverse=True)
             unassigned[cells] = 0
         return potentials
 

@@ -1,5 +1,6 @@
 """An inner Bayesian network, and the classifier p(y | x) embedded in it."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
+from .._checks import count, non_negative
 from .basis import Name, Subset
 from .dimension import generic_rank
 from .layout import Arrays, Layout
@@ -61,7 +63,12 @@ class EmbeddedNetwork:
     def __init__(
         self, states: Mapping[Any, int], edges: Iterable[Sequence[Any]], target: Name
     ) -> None:
-        self.states = _checked_states(states, target)
+        if not isinstance(states, Mapping):
+            raise TypeError("states must map each variable to its number of states")
+        self.states = {
+            v: count(f"the number of states of {v!r}", r, MAX_TABLE_CELLS, 2 if v == target else 1)
+            for v, r in states.items()
+        }
         self.target = target
         self.edges = list(dict.fromkeys(as_edges(edges)))
         self._require_known([target], "the target")
@@ -71,7 +78,7 @@ class EmbeddedNetwork:
         self.layout = Layout(self.states, self.parents, target, self.children)
         self.blanket = self.layout.blanket
         for v in self.states:
-            if (cells := self.layout.table_size(v)) > MAX_TABLE_CELLS:
+            if (cells := math.prod(self.layout.table_shape(v))) > MAX_TABLE_CELLS:
                 raise ValueError(
                     f"the table of {v!r} given its {len(self.parents[v])} parents would have "
                     f"{cells:,} cells; the limit is {MAX_TABLE_CELLS:,}"
@@ -201,17 +208,12 @@ class EmbeddedNetwork:
         return {v: self._checked_table(v, table) for v, table in tables.items()}
 
     def _checked_table(self, v: Name, given: ArrayLike) -> np.ndarray:
-        try:
-            table = np.asarray(given, float)
-        except (TypeError, ValueError):
-            raise ValueError(f"the table of {v!r} is not an array of numbers") from None
+        table = non_negative(f"the table of {v!r}", given)
         if table.shape != self.layout.table_shape(v):
             raise ValueError(
                 f"the table of {v!r} needs axes {(*self.parents[v], v)} and so shape "
                 f"{self.layout.table_shape(v)}; got {table.shape}"
             )
-        if not (table >= 0).all():
-            raise ValueError(f"the table of {v!r} holds a negative or missing value")
         sums = np.ravel(table.sum(axis=-1))
         worst = sums[abs(sums - 1).argmax()]
         if abs(worst - 1) > SUM_TOLERANCE:
@@ -252,18 +254,6 @@ def state_numbers(data: Any, states: Mapping[Name, int], needed: Iterable[Name])
     return dict(zip(present, np.broadcast_arrays(*columns.values()), strict=True))
 
 
-def _checked_states(states: Mapping[Any, int], target: Name) -> dict[Name, int]:
-    if not isinstance(states, Mapping):
-        raise TypeError("states must map each variable to its number of states")
-    for v, count in states.items():
-        least = 2 if v == target else 1
-        if not isinstance(count, Integral) or isinstance(count, bool) or count < least:
-            raise ValueError(
-                f"{v!r} needs a whole number of states, at least {least}; got {count!r}"
-            )
-    return {v: int(count) for v, count in states.items()}
-
-
 def _keys(data: Any) -> list[Name]:
     """The keys of a dict or the columns of a DataFrame."""
     if not hasattr(data, "keys"):
@@ -271,14 +261,8 @@ def _keys(data: Any) -> list[Name]:
     return list(data.keys())
 
 
-def _checked_column(v: Name, column: ArrayLike, count: int) -> np.ndarray:
-    wanted = f"{v!r} takes the state numbers 0 to {count - 1}"
-    try:
-        values = np.asarray(column, float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{wanted}, but has a missing value or one that is no number") from None
-    if np.isnan(values).any():
-        raise ValueError(f"{v!r} has a missing value")
-    if (wrong := (values < 0) | (values >= count) | (values != np.floor(values))).any():
-        raise ValueError(f"{wanted}; got {values[wrong][0]:g}")
+def _checked_column(v: Name, column: ArrayLike, size: int) -> np.ndarray:
+    values = non_negative(f"the state numbers of {v!r}", column)
+    if (wrong := (values >= size) | (values != np.floor(values))).any():
+        raise ValueError(f"{v!r} takes the state numbers 0 to {size - 1}; got {values[wrong][0]:g}")
     return values.astype(int)

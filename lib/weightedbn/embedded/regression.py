@@ -5,14 +5,14 @@ A design has axes (term, group), counts have axes (class, group) and φ has axes
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve
 from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from .basis import Basis, Name
 
@@ -33,42 +33,48 @@ SUFFICIENT_RISE = 0.1  # Armijo's rule: the share of the promised rise that a st
 QUICK_PROGRESS = 5  # An old H is kept while each step cuts the promised rise by this factor.
 
 
-class Guess(NamedTuple):
-    """A start for Newton's method: φ, and roughly H + I/σ² there."""
-
-    phi: np.ndarray
-    precision: np.ndarray
-
-
 @dataclass(frozen=True, eq=False)
-class Mode:
-    """A posterior mode φ, with the data and the prior scale that it belongs to."""
+class Point:
+    """A value of φ with the grouped data, and so the likelihood and the posterior there."""
 
     phi: np.ndarray
     design: np.ndarray
     counts: np.ndarray
-    sigma: float
-    converged: bool
+    converged: bool = True  # False if `newton` ran out of steps on its way here
+
+    @cached_property
+    def log_p(self) -> np.ndarray:
+        """ln p(k | x) = λ_k − ln(1 + Σ_j exp λ_j), with λ_0 = 0."""
+        scores = np.vstack([np.zeros(self.design.shape[1]), self.phi @ self.design])
+        return log_softmax(scores, axis=0)
 
     @cached_property
     def log_likelihood(self) -> float:
         """L = Σ ln p(y | x)."""
-        return float((self.counts * log_probabilities(self.phi, self.design)).sum())
+        return float((self.counts * self.log_p).sum())
 
     @cached_property
-    def precision(self) -> np.ndarray:
+    def information(self) -> np.ndarray:
+        """H = −∂²L/∂φ²."""
+        return information(self.design, self.design, np.exp(self.log_p), self.counts.sum(axis=0))
+
+    def objective(self, sigma: float) -> float:
+        """L − |φ|²/(2σ²)."""
+        return float(self.log_likelihood - (self.phi**2).sum() / (2 * sigma**2))
+
+    def gradient(self, sigma: float) -> np.ndarray:
+        """The gradient of `objective` in φ."""
+        residual = self.counts[1:] - self.counts.sum(axis=0) * np.exp(self.log_p[1:])
+        return residual @ self.design.T - self.phi / sigma**2
+
+    def precision(self, sigma: float) -> np.ndarray:
         """H + I/σ²."""
-        return precision(self.phi, self.design, self.counts, self.sigma)
+        return self.information + np.eye(self.phi.size) / sigma**2
 
-    def guess_for(self, sigma: float) -> Guess:
-        """This mode, as a start for the same data under another prior scale."""
-        change = sigma**-2 - self.sigma**-2
-        return Guess(self.phi, self.precision + change * np.eye(self.phi.size))
-
-    def laplace(self) -> float:
+    def laplace(self, sigma: float) -> float:
         """L − |φ|²/(2σ²) − d ln σ − ½ ln det(H + I/σ²)."""
-        log_prior = -(self.phi**2).sum() / (2 * self.sigma**2) - self.phi.size * np.log(self.sigma)
-        return float(self.log_likelihood + log_prior - np.linalg.slogdet(self.precision)[1] / 2)
+        log_determinant = np.linalg.slogdet(self.precision(sigma)).logabsdet
+        return float(self.objective(sigma) - self.phi.size * np.log(sigma) - log_determinant / 2)
 
 
 def bic(log_likelihood: float, dimension: int, n_rows: int) -> float:
@@ -76,55 +82,26 @@ def bic(log_likelihood: float, dimension: int, n_rows: int) -> float:
     return log_likelihood - dimension / 2 * math.log(n_rows)
 
 
-def grouped(
-    basis: Basis, x: Mapping[Name, np.ndarray], y: np.ndarray, n_classes: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The design and the class counts of the configurations that occur."""
+def grouped(basis: Basis, x: Mapping[Name, np.ndarray], y: np.ndarray, n_classes: int) -> Point:
+    """φ = 0, with the design and the class counts of the configurations that occur."""
     if (size := basis.size * (n_classes - 1)) > MAX_COEFFICIENTS:
         raise ValueError(f"the fit has {size:,} coefficients; the limit is {MAX_COEFFICIENTS:,}")
     used = [subset[0] for subset in basis.columns if len(subset) == 1]
-    group = _configurations([(x[v], basis.states[v]) for v in used], len(y))
-    n_groups = int(group.max()) + 1
+    # As strings of bytes, rows sort 20 times faster than in `np.unique(rows, axis=0)`. The limit
+    # above keeps a state within two bytes, and the zeros serve a model with no inputs.
+    rows = np.ascontiguousarray(np.transpose([np.zeros_like(y), *(x[v] for v in used)]), ">u2")
+    keys = rows.view(f"V{rows.strides[0]}").ravel()
+    _, example, group = np.unique(keys, return_index=True, return_inverse=True)
+    n_groups = len(example)
     if basis.size * n_groups > MAX_DESIGN_CELLS:
         raise ValueError(
             f"{n_groups:,} distinct rows by {basis.size:,} terms is past the limit of "
             f"{MAX_DESIGN_CELLS:,} cells"
         )
-    example = np.empty(n_groups, int)
-    example[group] = np.arange(len(y))
     counts = np.bincount(y * n_groups + group, minlength=n_classes * n_groups)
     design = basis.design({v: x[v][example] for v in used}, n_groups)
-    return design, counts.reshape(n_classes, n_groups).astype(float)
-
-
-def _configurations(columns: list[tuple[np.ndarray, int]], n_rows: int) -> np.ndarray:
-    """The number of each row among the sorted distinct rows of these (values, states) columns."""
-    key = np.zeros(n_rows, np.int64)
-    bound = 1
-    for values, n_states in columns:
-        if bound * n_states > np.iinfo(np.int64).max:  # Renumber before the key overflows.
-            key = np.unique(key, return_inverse=True)[1]
-            bound = n_rows
-        key = key * n_states + values
-        bound *= n_states
-    return np.unique(key, return_inverse=True)[1]
-
-
-def log_probabilities(phi: np.ndarray, design: np.ndarray) -> np.ndarray:
-    """ln p(k | x) = λ_k − ln(1 + Σ_j exp λ_j), with λ_0 = 0."""
-    scores = np.vstack([np.zeros(design.shape[1]), phi @ design])
-    scores -= scores.max(axis=0)
-    return scores - np.log(np.exp(scores).sum(axis=0))
-
-
-def objective(
-    phi: np.ndarray, design: np.ndarray, counts: np.ndarray, sigma: float
-) -> tuple[float, np.ndarray]:
-    """L − |φ|²/(2σ²) and its gradient."""
-    log_p = log_probabilities(phi, design)
-    value = (counts * log_p).sum() - (phi * phi).sum() / (2 * sigma**2)
-    residual = counts[1:] - counts.sum(axis=0) * np.exp(log_p[1:])
-    return float(value), residual @ design.T - phi / sigma**2
+    phi = np.zeros((n_classes - 1, basis.size))
+    return Point(phi, design, counts.reshape(n_classes, n_groups).astype(float))
 
 
 def information(
@@ -144,64 +121,49 @@ def information(
     return blocks.reshape(n_odds * len(left), n_odds * len(right))
 
 
-def precision(phi: np.ndarray, design: np.ndarray, counts: np.ndarray, sigma: float) -> np.ndarray:
-    """H + I/σ² at φ."""
-    p = np.exp(log_probabilities(phi, design))
-    return information(design, design, p, counts.sum(axis=0)) + np.eye(phi.size) / sigma**2
+def newton(point: Point, sigma: float, rough: bool = False) -> Point:
+    """The maximum of the concave objective, by Newton steps that are halved until they climb.
 
-
-def newton(
-    design: np.ndarray,
-    counts: np.ndarray,
-    sigma: float,
-    guess: Guess | None = None,
-    tolerance: float = FIT_TOLERANCE,
-) -> Mode:
-    """The maximum of the concave `objective`, by Newton steps that are halved until they climb.
-
-    H costs far more than a step, so with a `guess` it is renewed only when progress slows.
+    A `rough` fit only serves to compare models. It stops sooner and, since H costs far more than a
+    step, renews H only when progress slows.
     """
-    climb = partial(objective, design=design, counts=counts, sigma=sigma)
-    phi = np.zeros((len(counts) - 1, len(design)))
+    tolerance = SCORE_TOLERANCE if rough else FIT_TOLERANCE
+    origin = replace(point, phi=np.zeros_like(point.phi))
+    if origin.objective(sigma) > point.objective(sigma):  # Steps from a poor start are short.
+        point = origin
     cholesky = None
-    if guess and climb(guess.phi)[0] > -counts.sum() * math.log(len(counts)):  # the value at φ = 0
-        phi = guess.phi
-        cholesky = np.linalg.cholesky(guess.precision)
-    value, gradient = climb(phi)
-    last_promise = math.inf
     for _ in range(MAX_STEPS):
         if cholesky is None:
-            cholesky = np.linalg.cholesky(precision(phi, design, counts, sigma))
+            cholesky = np.linalg.cholesky(point.precision(sigma))
             last_promise = math.inf
-        step = cho_solve((cholesky, True), gradient.ravel(), check_finite=False).reshape(phi.shape)
+        gradient = point.gradient(sigma)
+        step = cho_solve((cholesky, True), gradient.ravel(), check_finite=False)
+        step = step.reshape(gradient.shape)
         promise = float((gradient * step).sum())
+        value = point.objective(sigma)
         if promise <= tolerance * (1 + abs(value)):
-            return Mode(phi + step, design, counts, sigma, converged=True)
+            return Point(point.phi + step, point.design, point.counts)
         if promise > last_promise / QUICK_PROGRESS:
             cholesky = None
             continue
-        start = value
         for length in STEP_LENGTHS:
-            value, gradient = climb(phi + length * step)
-            if value >= start + SUFFICIENT_RISE * length * promise:
+            trial = replace(point, phi=point.phi + length * step)
+            if trial.objective(sigma) >= value + SUFFICIENT_RISE * length * promise:
                 break
-        phi = phi + length * step
+        point = trial
         last_promise = promise
-        if guess is None:
+        if not rough:
             cholesky = None
-    return Mode(phi, design, counts, sigma, converged=False)
+    return replace(point, converged=False)
 
 
-def best_sigma(design: np.ndarray, counts: np.ndarray) -> float:
+def best_sigma(point: Point) -> float:
     """The σ in `SIGMA_RANGE` at which Laplace's marginal likelihood is highest."""
-    last: Mode | None = None
 
     def loss(log_sigma: float) -> float:
-        nonlocal last
-        sigma = math.exp(log_sigma)
-        guess = last.guess_for(sigma) if last else None
-        last = newton(design, counts, sigma, guess, SCORE_TOLERANCE)
-        return -last.laplace()
+        nonlocal point  # Each fit starts from the one before.
+        point = newton(point, math.exp(log_sigma), rough=True)
+        return -point.laplace(math.exp(log_sigma))
 
     options = {"xatol": LOG_SIGMA_TOLERANCE}
     return math.exp(minimize_scalar(loss, bounds=np.log(SIGMA_RANGE), options=options).x)

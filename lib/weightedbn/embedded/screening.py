@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
+from sklearn.utils import gen_batches
 
-from .basis import Basis, Name, Subset
-from .regression import Guess, Mode, information, log_probabilities
+from .basis import Basis, Subset
+from .layout import Arrays
+from .regression import Point, information
 
 ROWS_AT_ONCE = 4_096  # bounds the memory of the one-hot rows
 VARIANCE_FLOOR = 0.25  # that of one coin toss, so that a nearly empty cell cannot dominate a χ²
@@ -25,14 +27,16 @@ class Forecast(NamedTuple):
 class Expansion:
     """The log posterior to second order about a mode, on the ungrouped rows `x` and `y`."""
 
-    def __init__(self, basis: Basis, mode: Mode, x: dict[Name, np.ndarray], y: np.ndarray) -> None:
+    def __init__(self, basis: Basis, mode: Point, sigma: float, x: Arrays, y: np.ndarray) -> None:
         self.basis = basis
         self.mode = mode
+        self.sigma = sigma
         self.x = x
-        self.cholesky = np.linalg.cholesky(mode.precision)
+        self.cholesky = np.linalg.cholesky(mode.precision(sigma))
         self.design = basis.design(x, len(y))
-        self.p = np.exp(log_probabilities(mode.phi, self.design))
-        self.residual = (y == np.arange(len(self.p))[:, None]) - self.p
+        observed = y == np.arange(len(mode.counts))[:, None]
+        self.p = np.exp(Point(mode.phi, self.design, observed).log_p)
+        self.residual = observed - self.p
 
     def rao(self, added: Basis) -> Forecast:
         """Half of Rao's score statistic, for adding these terms."""
@@ -41,7 +45,7 @@ class Expansion:
         explained = solve_triangular(self.cholesky, cross.T, lower=True, check_finite=False)
         unexplained = information(new, new, self.p, 1.0) - explained.T @ explained
         curvatures, directions = np.linalg.eigh(unexplained)
-        precisions = np.maximum(curvatures, 0) + self.mode.sigma**-2
+        precisions = np.maximum(curvatures, 0) + self.sigma**-2
         gradient = (self.residual[1:] @ new.T).ravel() @ directions
         return Forecast(float((gradient**2 / precisions).sum() / 2), precisions)
 
@@ -55,24 +59,12 @@ class Expansion:
         distance = self.mode.phi[gone] @ directions
         return Forecast(float((distance**2 * precisions).sum() / 2), precisions)
 
-    def guess(self, basis: Basis, design: np.ndarray, counts: np.ndarray) -> Guess:
-        """The current φ and H + I/σ², in a basis with more or fewer terms."""
+    def phi_in(self, basis: Basis) -> np.ndarray:
+        """The current φ, in a basis with more or fewer terms."""
         kept = [subset for subset in basis.columns if subset in self.basis.columns]
         phi = np.zeros((len(self.mode.phi), basis.size))
         phi[:, basis.terms_of(kept)] = self.mode.phi[:, self.basis.terms_of(kept)]
-
-        here = _flat_positions(phi, basis.terms_of(kept))
-        there = _flat_positions(self.mode.phi, self.basis.terms_of(kept))
-        precision = np.zeros((phi.size, phi.size))
-        precision[np.ix_(here, here)] = self.mode.precision[np.ix_(there, there)]
-        if new_terms := basis.terms_of(s for s in basis.columns if s not in self.basis.columns):
-            p = np.exp(log_probabilities(phi, design))
-            border = information(design[new_terms], design, p, counts.sum(axis=0))
-            new = _flat_positions(phi, new_terms)
-            precision[new] = border
-            precision[:, new] = border.T
-            precision[new, new] += self.mode.sigma**-2
-        return Guess(phi, precision)
+        return phi
 
     @cached_property
     def chi_squares(self) -> np.ndarray:
@@ -81,24 +73,17 @@ class Expansion:
         one_hot = np.vstack([self.x[v] == np.arange(self.basis.states[v])[:, None] for v in self.x])
         n_classes = len(self.p)
         classes = range(n_classes) if n_classes > 2 else [1]  # Two classes mirror each other.
-        total = np.zeros((len(one_hot), len(one_hot)))
-        for k in classes:
-            total += self._cell_chi_squares(one_hot, k) * (n_classes - 1) / len(classes)
+        total = sum(self._cell_chi_squares(one_hot, k) for k in classes)
+        scaled = total * (n_classes - 1) / len(classes)
         starts = np.cumsum([0, *states[:-1]])
-        return np.add.reduceat(np.add.reduceat(total, starts, axis=0), starts, axis=1)
+        return np.add.reduceat(np.add.reduceat(scaled, starts, axis=0), starts, axis=1)
 
     def _cell_chi_squares(self, one_hot: np.ndarray, k: int) -> np.ndarray:
         excess = np.zeros((len(one_hot), len(one_hot)))
         variance = np.full_like(excess, VARIANCE_FLOOR)
-        for start in range(0, one_hot.shape[1], ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
+        for rows in gen_batches(one_hot.shape[1], ROWS_AT_ONCE):
             block = one_hot[:, rows].astype(float)
             p = self.p[k, rows]
             excess += (block * self.residual[k, rows]) @ block.T
             variance += (block * (p * (1 - p))) @ block.T
         return excess**2 / variance
-
-
-def _flat_positions(phi: np.ndarray, terms: list[int]) -> np.ndarray:
-    """Where the coefficients of these terms are in `phi.ravel()`."""
-    return np.arange(phi.size).reshape(phi.shape)[:, terms].ravel()

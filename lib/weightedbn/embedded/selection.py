@@ -9,24 +9,15 @@ import heapq
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from .basis import Basis, Name, Subset
 from .chordal import Graph, cliques, with_clique, without_clique
-from .regression import (
-    FLAT_SIGMA,
-    MAX_COEFFICIENTS,
-    MAX_DESIGN_CELLS,
-    SCORE_TOLERANCE,
-    Mode,
-    bic,
-    grouped,
-    newton,
-)
+from .regression import FLAT_SIGMA, MAX_COEFFICIENTS, MAX_DESIGN_CELLS, Point, bic, grouped, newton
 from .screening import Expansion
 
 MAX_TOTAL_STATES = 4_000  # The screen of pairs holds square matrices of this order.
@@ -41,41 +32,6 @@ LEAST_GAIN = 1e-3  # A smaller gain could be the error of the fits.
 
 Inputs = tuple[int, ...]
 Edit = Callable[[Graph, Inputs], Graph | None]
-
-
-class Step(NamedTuple):
-    """A move that the search took, and its gain in log marginal likelihood before the charge."""
-
-    verb: str
-    inputs: Inputs
-    gain: float
-
-
-def select(
-    x: np.ndarray,
-    y: np.ndarray,
-    states: list[int],
-    n_classes: int,
-    sigma: float | None,
-    report_bic: bool = False,
-) -> tuple[Graph, list[Step]]:
-    """A chordal graph on the inputs (the rows of `x`), and each step to it.
-
-    The score is Laplace's with prior scale `sigma`, or the BIC if that is None, less the `charge`.
-    With `report_bic`, the steps give their gains in BIC whichever score chose them.
-    """
-    _require_small(sum(states), n_classes)
-    # Rounding breaks ties between moves, and it would otherwise depend on the order of the rows.
-    order = np.lexsort([y, *x])
-    search = _Search(x[:, order], y[order], states, n_classes, sigma, report_bic)
-    search.run()
-    if search.cramped:
-        warnings.warn(
-            f"selection passed over models with more than {MAX_COEFFICIENTS:,} coefficients or "
-            f"{MAX_DESIGN_CELLS:,} rows times terms",
-            stacklevel=3,
-        )
-    return search.graph, search.steps
 
 
 def charge(graph: Graph, n_candidates: int) -> float:
@@ -106,8 +62,13 @@ def _require_small(n_categories: int, n_classes: int) -> None:
         )
 
 
-class _Search:
-    """The data, the best graph so far, and its fit."""
+class Search:
+    """A search for a chordal graph on the inputs, which are the rows of `x`.
+
+    The score is Laplace's with prior scale `sigma`, or the BIC if that is None, less the `charge`.
+    `run` sets `graph`, and lists in `steps` each move's verb, inputs and gain before the charge.
+    With `report_bic`, those gains are in BIC whichever score chose the moves.
+    """
 
     def __init__(
         self,
@@ -118,24 +79,27 @@ class _Search:
         sigma: float | None,
         report_bic: bool,
     ) -> None:
+        _require_small(sum(states), n_classes)
+        # Rounding breaks ties between moves, and would otherwise depend on the order of the rows.
+        order = np.lexsort([y, *x])
         self.inputs = [v for v, count in enumerate(states) if count > 1]
-        self.x: dict[Name, np.ndarray] = {v: x[v] for v in self.inputs}
+        self.x: dict[Name, np.ndarray] = {v: x[v, order] for v in self.inputs}
         self.states: dict[Name, int] = dict(enumerate(states))
-        self.y = y
+        self.y = y[order]
         self.n_classes = n_classes
         self.use_bic = sigma is None
         self.sigma = sigma or FLAT_SIGMA
         self.report_bic = report_bic
-        self.steps: list[Step] = []
+        self.steps: list[tuple[str, Inputs, float]] = []
         self.cramped = False  # whether a move that might have paid was too large to fit
         self.tried: set[tuple[Subset, ...]] = set()
 
         self.graph: Graph = {}
         basis = Basis(self.states, cliques(self.graph))
-        mode = newton(*grouped(basis, self.x, y, n_classes), self.sigma)
+        mode = newton(grouped(basis, self.x, self.y, n_classes), self.sigma)
         self.evidence = self.log_marginal_likelihood(mode)
         self.reported = self.score_to_report(mode)
-        self.expansion = Expansion(basis, mode, self.x, y)
+        self.expansion = Expansion(basis, mode, self.sigma, self.x, self.y)
 
     def run(self) -> None:
         """Go round the kinds of move until a whole round takes none."""
@@ -144,6 +108,12 @@ class _Search:
             taken = len(self.steps)
             for edit, candidates in self.moves():
                 self.climb(edit, candidates)
+        if self.cramped:
+            warnings.warn(
+                f"selection passed over models with more than {MAX_COEFFICIENTS:,} coefficients or "
+                f"{MAX_DESIGN_CELLS:,} rows times terms",
+                stacklevel=3,
+            )
 
     def moves(self) -> Iterator[tuple[Edit, list[Inputs]]]:
         """Each kind of move in turn, listed only once the one before has stalled."""
@@ -178,33 +148,31 @@ class _Search:
         if (key := tuple(basis.columns)) in self.tried:  # The best score only rises.
             return False
         self.tried.add(key)
-        design, counts = grouped(basis, self.x, self.y, self.n_classes)
-        guess = self.expansion.guess(basis, design, counts)
-        mode = newton(design, counts, self.sigma, guess, SCORE_TOLERANCE)
+        start = grouped(basis, self.x, self.y, self.n_classes)
+        mode = newton(replace(start, phi=self.expansion.phi_in(basis)), self.sigma, rough=True)
         gain = self.log_marginal_likelihood(mode) - self.evidence
         if gain - self.extra_charge(graph) <= LEAST_GAIN:
             return False
         self.graph = graph
         self.evidence += gain
-        self.expansion = Expansion(basis, mode, self.x, self.y)
+        self.expansion = Expansion(basis, mode, self.sigma, self.x, self.y)
         return True
 
     def record(self, verb: str, inputs: Inputs) -> None:
         score = self.score_to_report(self.expansion.mode)
-        self.steps.append(Step(verb, inputs, score - self.reported))
+        self.steps.append((verb, inputs, score - self.reported))
         self.reported = score
 
-    def score_to_report(self, mode: Mode) -> float:
+    def score_to_report(self, mode: Point) -> float:
         if self.use_bic or not self.report_bic:
             return self.evidence
-        guess = mode.guess_for(FLAT_SIGMA)
-        flat = newton(mode.design, mode.counts, FLAT_SIGMA, guess, SCORE_TOLERANCE)
+        flat = newton(mode, FLAT_SIGMA, rough=True)
         return bic(flat.log_likelihood, flat.phi.size, len(self.y))
 
-    def log_marginal_likelihood(self, mode: Mode) -> float:
+    def log_marginal_likelihood(self, mode: Point) -> float:
         if self.use_bic:
             return bic(mode.log_likelihood, mode.phi.size, len(self.y))
-        return mode.laplace()
+        return mode.laplace(self.sigma)
 
     def extra_charge(self, graph: Graph) -> float:
         return charge(graph, len(self.inputs)) - charge(self.graph, len(self.inputs))
