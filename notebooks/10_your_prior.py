@@ -118,7 +118,7 @@ show(fig, "answer", caption, alt="Error against sample size, with and without we
 #
 # The paper's rules are told $H$ and the variances, and their errors can be computed exactly. In a
 # real study both must be learned from the same samples, so the answer comes from simulating
-# `WeightedBlockClassifier`. Its size is the least at which the simulated error is two standard
+# `WeightedBlockClassifier`. Its size is about the least at which the simulated error is two standard
 # errors below the target. Every ± is two standard errors too.
 
 # %%
@@ -193,7 +193,7 @@ know the {spread}. If you doubt the law, or train on another number of samples,
 # Keep the planned samples, and let the effects come from another law.
 
 # %%
-truths = {"as you think": H, "half as large": H.scaled(1 / 4)}
+truths = {"half as large": H.scaled(1 / 4)}
 if H.bulk <= 1e4:  # Past that, stronger blocks are slow to integrate, and certain anyway.
     truths["twice as large"] = H.scaled(4)
 

@@ -53,26 +53,31 @@ def least_size(
     floor: float,
     start: int,
     most: int,
-    resolution: float = _RESOLUTION,
+    slack: float = 0,
 ) -> int | None:
     """The least size up to `most` at which `risk` is at most `target`, or None.
 
     `floor`, the risk's limit, only guides the steps. Bisection takes up to thrice as many.
+    A noisy risk takes a `slack`: the share by which the size, or else the risk's distance from
+    `floor`, may be off.
     """
+    good_enough = target - slack * (target - floor)
     fails = LEAST_SIZE - 1
     meets = most + 1
     risks: dict[int, float] = {}
     size = min(max(start, LEAST_SIZE), most)
     while True:
         risks[size] = risk(size)
+        if good_enough < risks[size] <= target:
+            return size
         if risks[size] <= target:
             meets = size
         else:
             fails = size
-        step = max(1, int(resolution * meets)) if meets <= most else 1
+        step = max(1, int(max(_RESOLUTION, slack) * meets)) if meets <= most else 1
         if meets - fails <= step:
             return meets if meets <= most else None
-        guess = _secant(risks, target, floor)
+        guess = _secant(risks, (target + good_enough) / 2, floor)
         if not math.log(fails) < guess <= math.log(meets):
             guess = math.log(fails * meets) / 2 if meets <= most else math.log(most)
         wanted = min(max(math.exp(guess), size / _STRIDE), size * _STRIDE)

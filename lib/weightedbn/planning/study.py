@@ -37,7 +37,7 @@ _FEW_ATOMS = 8  # So few are quick to integrate, however strong,
 _MAX_ATOM = 5e7  # and may go to half of what a Prior can hold.
 _TYPICAL_SIZE = 50  # where a search starts
 _MARGIN = 2  # standard errors by which a simulated risk must meet its target
-_LEARNED_RESOLUTION = 0.02  # relative; the simulation's noise hides a smaller step in the size
+_LEARNED_SLACK = 0.04  # relative; the simulation's noise hides a smaller step in the size
 
 
 def class_shares(samples: ArrayLike, class_prior: ArrayLike | None) -> tuple[float, float]:
@@ -261,8 +261,8 @@ class Study:
         -------
         int, (int, int) or None
             The size of each class, as a pair if `ratio` is given; past 1,000 it is right to
-            0.1%, and a "learned" one to 2%. None if the target is out of reach: a warning then
-            gives the least error possible.
+            0.1%, and a "learned" one to about 5%. None if the target is out of reach: a warning
+            then gives the least error possible.
         """
         _require_rule(rule)
         target = target_error(target)
@@ -288,7 +288,7 @@ class Study:
         # No rule does better than w₀, and the others are slower, so they start from its size.
         if smaller is not None and rule == "learned":
             risk = partial(learned, smaller)
-            smaller = search(risk, start=smaller, resolution=_LEARNED_RESOLUTION)
+            smaller = search(risk, start=smaller, slack=_LEARNED_SLACK)
         elif smaller is not None and rule != "optimal":
             smaller = search(partial(exact, rule), start=smaller)
         if smaller is not None:
