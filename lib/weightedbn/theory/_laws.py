@@ -8,7 +8,7 @@ import numpy as np
 from scipy import interpolate, special, stats
 
 from .._checks import Array
-from ._quadrature import panel_sums, refine, rule, split
+from ._quadrature import panel_sums, refine, rule
 
 _LARGEST_FLOAT = float(np.finfo(float).max)
 _MANY_DEGREES = 100  # The Bessel function in `ncx2.logpdf` underflows from about twice this.
@@ -148,7 +148,8 @@ class SquaredByDensity(Squared):
         super().__init__(law)
         low, high = np.log(np.clip(self.support(), *_FOLLOWED))
         edges, _ = refine(lambda y: self._log_scale_pdf(y)[None], np.r_[np.arange(low, high), high])
-        y = split(edges, _PIECES)
+        places = np.arange(0, edges.size - 1, 1 / _PIECES)
+        y = np.unique(np.r_[np.interp(places, np.arange(edges.size), edges), high])
         nodes, width = rule(y)
         self._levels = np.r_[0, panel_sums(self._log_scale_pdf(nodes) * width).cumsum()]
         self._spline = interpolate.CubicHermiteSpline(y, self._levels, self._log_scale_pdf(y))

@@ -124,7 +124,7 @@ def score_rule(weight: Weight, prior: Measure, m: int, thinning: float = THINNIN
         raise ValueError("V(w) is infinite: the weight is too large, or grows too fast near u = 0")
 
     strengths, mass = prior.tail(top)
-    tail_signal = 0.0
+    tail_signal: float | Array = 0.0
     if strengths.size:
         # A heavy tail makes both integrals infinite. Capped, they still rank thresholds.
         counted = strengths.clip(max=top) if heavy else strengths
@@ -135,7 +135,7 @@ def score_rule(weight: Weight, prior: Measure, m: int, thinning: float = THINNIN
         if not heavy and prior.high > min(prior.reach, FARTHEST):
             _require_convergence(strengths, w, tail_noise, noise)
     signal = float(signal + tail_signal) if top else 0.0
-    return ScoreRule(law, edges, strengths, mass, tail_signal, signal, float(noise))
+    return ScoreRule(law, edges, strengths, mass, float(tail_signal), signal, float(noise))
 
 
 def _first_edges(prior: Measure, m: int, top_score: float) -> Array:

@@ -29,11 +29,6 @@ def rule(edges: Array) -> tuple[Array, Array]:
     return (edges[:-1, None] + width * _NODES).ravel(), (width * _WEIGHTS).ravel()
 
 
-def split(edges: Array, pieces: int) -> Array:
-    """The edges once each panel is cut into equal `pieces`."""
-    return np.unique(np.linspace(edges[:-1], edges[1:], pieces + 1))
-
-
 def panel_sums(terms: Array) -> Array:
     """For terms at the nodes of `rule`, their sum over each panel."""
     return terms.reshape(-1, _ORDER).sum(axis=1)

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
 from scipy.special import ndtr
 
-from .._checks import MAX_BLOCK_SIZE, Array, Weight, class_probabilities, count, positive
+from .._checks import MAX_BLOCK_SIZE, Weight, class_probabilities, count, positive
 from ._mixture import ScoreRule, score_rule
-from ._quadrature import panel_sums, rule, split
+from ._quadrature import rule
 from .prior import Prior, require_prior
 from .weights import HardThreshold, require_weight, unit_weight
 
 _NO_NOISE = 1e-300  # gives a threshold that keeps nothing the separation 0, not 0/0
-_PIECES = 8  # Cut-offs are tried at so many places in each panel,
-_ZOOMS = 4  # and then, so many times, round the best. That places √u to within 1e-4.
+_NODES_OF_DOUBT = 3  # Running sums over the nodes locate the best cut-off to within so many.
+_CUT_RESOLUTION = 300  # steps across that bracket; the optimum is flat, so this is ample
 _REAL_GAIN = 1e-9  # A smaller relative gain over keeping every block is quadrature error.
 
 
@@ -120,21 +121,28 @@ def best_threshold(prior: Prior, m: int) -> HardThreshold:
     require_prior(prior)
     m = count("m", m, MAX_BLOCK_SIZE)
     everything = score_rule(unit_weight, prior.measure, m)
-    edges = split(everything.edges, _PIECES)
-    for _ in range(_ZOOMS):
-        best = int(np.argmax(_separations(everything, edges)))
-        edges = np.union1d(edges, split(edges[max(best - 1, 0) : best + 2], _PIECES))
-    separations = _separations(everything, edges)
-    gains = separations.max() > separations[0] * (1 + _REAL_GAIN)
-    return HardThreshold(float(edges[separations.argmax()] ** 2) if gains else 0.0)
-
-
-def _separations(everything: ScoreRule, edges: Array) -> Array:
-    """The square root of (3.10), if √u is cut off at the start of each panel in turn."""
-    root, width = rule(edges)
-    g_m, gamma2_g_m_plus_2 = everything.law.densities(root**2)
-    signal, noise = (
-        everything.tail_signal + panel_sums(integrand * width)[::-1].cumsum()[::-1]
-        for integrand in (gamma2_g_m_plus_2, root**2 * g_m)
+    low, high = _bracket(everything)
+    found = minimize_scalar(
+        lambda cut: -_separation(score_rule(HardThreshold(cut), prior.measure, m)),
+        bounds=(low, high),
+        options={"xatol": (high - low) / _CUT_RESOLUTION},
     )
-    return signal / np.sqrt(noise + _NO_NOISE)
+    gains = -found.fun > _separation(everything) * (1 + _REAL_GAIN)
+    return HardThreshold(float(found.x) if gains else 0.0)
+
+
+def _separation(integrals: ScoreRule) -> float:
+    """The square root of (3.10)."""
+    return integrals.signal / math.sqrt(integrals.noise + _NO_NOISE)
+
+
+def _bracket(everything: ScoreRule) -> tuple[float, float]:
+    """Two scores around the best cut-off, from (3.10) summed over the nodes above each node."""
+    root, width = rule(everything.edges)
+    u = root**2
+    g_m, gamma2_g_m_plus_2 = everything.law.densities(u)
+    tail = everything.tail_signal
+    signal = tail + (gamma2_g_m_plus_2 * width)[::-1].cumsum()[::-1]
+    noise = tail + (u * g_m * width)[::-1].cumsum()[::-1]
+    best = int(np.argmax(signal / np.sqrt(noise + _NO_NOISE)))
+    return u[max(best - _NODES_OF_DOUBT, 0)], u[min(best + _NODES_OF_DOUBT, u.size - 1)]
