@@ -1,8 +1,10 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from weightedbn.planning import tables
+from weightedbn import _tables as tables
 from weightedbn.planning.files import read_parameters
 
 X = np.random.default_rng(0).normal(size=(12, 3)).round(3)
@@ -10,6 +12,7 @@ TABLE = pd.DataFrame(X, columns=["g1", "g2", "g3"]).assign(diagnosis=["ill"] * 6
 NAMED = TABLE.set_axis([f"s{i}" for i in range(12)])
 CSV = TABLE.to_csv(index=False)
 TOP = pd.DataFrame({"T": X[:, 1], "t": X[:, 0], "P.Value": 0.5}, index=NAMED.index)
+COUNTS = TABLE[["diagnosis"]].assign(g=[1050, 980] * 6).to_csv(sep=";", index=False)
 
 
 def save(folder, text):
@@ -35,6 +38,10 @@ def save(folder, text):
         CSV.replace(",", ", ").replace("diagnosis", "Diagnosis "),
         CSV.replace("-", "\N{MINUS SIGN}"),
         CSV.replace("g1", "µ").encode("cp1252"),
+        CSV.replace("g1", "Sample"),  # a measurement, whatever its name
+        NAMED.to_csv(sep=" ", index_label=False, quoting=2),  # write.table's default
+        NAMED.rename(index={"s0": "drawn\ntwice"}).to_csv(),
+        "# made by hand\n" + CSV.replace("diagnosis\n", "diagnosis\n# a remark, and another\n"),
     ],
     ids=lambda text: ascii(text[:25]),
 )
@@ -68,19 +75,25 @@ def test_top_tables(tmp_path, text):
         (NAMED[["g1", "g2"]].T.to_csv(), "no column is named 'diagnosis'.*transposed"),
         (CSV.replace("diagnosis", "diagnose"), "did you mean 'diagnose'"),
         (CSV.replace("g1", "diagnosis"), "2 columns are named"),
-        (CSV.replace("ill", "NA", 1), "line 2, column 'diagnosis': the label is missing"),
+        (CSV.replace("ill", "NA", 1), "line 2 has no label"),
         (CSV.replace("ill", "Ill", 1), "two classes, but there are 3: 'Ill', 'None', 'ill'"),
         (CSV.replace("ill", "None"), "only one class"),
         (CSV.replace("ill", "None", 2), "class 'ill' has 4 rows"),
-        (CSV.replace("0.105", "<0.2"), "line 3, column 'g1': '<0.2' is not a number"),
-        (CSV.replace("0.105", "Inf"), "line 3, column 'g1': the value is infinite"),
-        (CSV.replace("0.105,", ""), "line 3 has 3 cells, but there are 4 columns"),
-        (CSV.replace("0.105", '"0,105"'), "not a number with a decimal comma"),
+        (CSV.replace("0.105", "<0.2"), "line 3, column 'g1': '<0.2' is not a finite number"),
+        (CSV.replace("0.105", "Inf"), "line 3, column 'g1': 'Inf' is not a finite number"),
+        (CSV.replace("0.105,", ""), "line 3 has 3 cells, and the header 4"),
+        (CSV.replace("0.105", '"0,105"'), "one decimal mark"),
         (CSV.replace("0.105", '"1,105"'), "decimals or thousands"),
-        (CSV.replace("0.105", '"0.105'), "quotation mark|EOF inside string"),
+        (CSV.replace("0.105", '"0.105'), "quotation mark"),
         (TABLE.assign(sex="F").to_csv(), "column 'sex'.*'ignore'"),
         (NAMED.to_csv() + "Total,1,2,3,ill\n", "line 14 is a row of totals"),
         (CSV.encode("utf-16"), "UTF-8"),
+        (gzip.compress(CSV.encode(), mtime=0), "compressed"),
+        (CSV.replace("ill", "да").replace("None", "не").encode("cp1251"), "UTF-8"),
+        (CSV.replace("diagnosis", "diagnosís").encode("cp1252"), "UTF-8"),
+        (COUNTS.replace("1050", "1.050"), "'1.050' may show decimals or thousands"),
+        (COUNTS.replace("1050", "1,050"), "'1,050' may show decimals or thousands"),
+        (COUNTS.replace("1050", "1.050,5"), "no mark for thousands"),
         ("", "empty"),
     ],
     ids=lambda value: str(value)[-25:],
@@ -104,8 +117,33 @@ def test_the_path_is_relative_to_the_file_and_columns_can_be_ignored(tmp_path):
     assert read_parameters(tmp_path / "p.yml")["pilot"]["file"] == str(table.resolve())
 
 
-def test_a_table_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_CELLS", 40)
-    monkeypatch.delattr(pd, "read_csv")
-    with pytest.raises(ValueError, match="at most 40 cells"):
+@pytest.mark.parametrize(
+    ("name", "values", "kept"),
+    [
+        ("NO", [41, 17, 93, 25, 8, 60, 33, 72, 5, 54, 12, 88], True),  # nitric oxide
+        ("No", range(1, 13), False),
+        ("Index", [3, 1, 3, 2] * 3, True),
+        ("mouse_id", [41, 17, 93, 25, 8, 60, 33, 72, 5, 54, 12, 88], False),
+        ("Patient", [3, 1, 3, 2] * 3, False),
+        ("smokes", [True, False] * 6, True),
+    ],
+)
+def test_an_identifier_is_known_by_its_name_and_its_values(tmp_path, name, values, kept):
+    text = TABLE.assign(**{name: values}).to_csv(index=False)
+    table = tables.read_samples(save(tmp_path, text), "diagnosis")
+    assert table.features == ["g1", "g2", "g3"] + [name] * kept
+    assert table.identifiers == [name] * (not kept)
+
+
+def test_batches_change_neither_the_values_nor_the_line_in_a_message(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_BATCH", 16)
+    assert tables.read_samples(save(tmp_path, CSV), "diagnosis").X.tolist() == X.tolist()
+    with pytest.raises(ValueError, match="line 13, column 'g1'"):
+        tables.read_samples(save(tmp_path, CSV.replace(f"{X[11, 0]},", "x,")), "diagnosis")
+
+
+@pytest.mark.parametrize("limit", ["MAX_CELLS", "_MAX_COLUMNS", "_MAX_BYTES"])
+def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(tables, limit, 3)
+    with pytest.raises(ValueError, match="at most"):
         tables.read_samples(save(tmp_path, CSV), "diagnosis")

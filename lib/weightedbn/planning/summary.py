@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array
+from .._tables import MAX_CELLS
 from .study import effective_size
 from .validation import Correlation, correlation
 
-MAX_CELLS = 100_000_000
+
 LEAST_ROWS = 5  # in a class: one for each fold
 _ROUNDING = 1e-12  # a spread below this share of a column's size is no variation
 
