@@ -254,8 +254,8 @@ def _sentence(record: Evidence, relation: Relation) -> str:
     case = f": {literal(record['case'])}" if "case" in record else ""
     worst = f" (worst of {record['comparisons']}{case})" if record["comparisons"] > 1 else ""
     return (
-        f"{' '.join(record['statement'].split())} Predicted {bound}{record['predicted']:g}, "
-        f"measured {record['measured']:g}, tolerance {record['tolerance']:g}{worst}."
+        f"{' '.join(record['statement'].split())} Predicted {bound}{record['predicted']:.12g}, "
+        f"measured {record['measured']:.12g}, tolerance {record['tolerance']:g}{worst}."
     )
 
 
