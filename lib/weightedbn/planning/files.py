@@ -7,6 +7,7 @@ from typing import Any
 
 from .._checks import class_probabilities
 from .._mappings import blaming, known_keys, number, numbers, text
+from .._tables import read_samples, read_statistics
 from ..families import Family
 from ..theory import Prior
 from .documents import load
@@ -173,8 +174,6 @@ def _effects_file(spec: Any, design: dict[str, Any]) -> dict[str, Any]:
 
 
 def _pilot_file(spec: Any, design: dict[str, Any]) -> dict[str, Any]:
-    from .tables import read_samples, read_statistics  # Only a table needs pandas.
-
     example = "{file: pilot.csv, label: diagnosis} or {file: top.csv, t: t, samples: [20, 20]}"
     names = ["file", "label", "ignore", "t", "samples", "df", "confidence"]
     pilot = known_keys(spec, names, "pilot") if isinstance(spec, dict) else {}

@@ -12,6 +12,7 @@ from scipy import stats
 
 from .._checks import Array, probabilities
 from .._mappings import blaming
+from .._tables import read_statistics
 from . import _spec
 from ._density import Density
 from ._laws import EFFECT_LAWS, LAWS, frozen, spec_of, square
@@ -80,8 +81,6 @@ def _of_spec(spec: _spec.Spec, where: str) -> Measure:
         if kind == "mixture":
             measure = Measure.mixture(parts, fields["probs"])
         elif kind == "draws":
-            from ..planning.tables import read_statistics  # Only a file needs pandas.
-
             with blaming(Path(fields["file"]).name):
                 measure = _draws(read_statistics(fields["file"], fields["column"])[0])
         elif kind in EFFECT_LAWS:
