@@ -1,18 +1,18 @@
 # %% [markdown]
 # # Lemma 2.1: the true score
 #
-# The paper scores a block by its share $J$ of the distance between the two classes,
+# How useful is a block? The paper measures the distance between its two laws by
 #
 # $$ J = \int \ln\frac{f(x;\theta^1)}{f(x;\theta^2)}
-#    \left(f(x;\theta^1) - f(x;\theta^2)\right) dx . \tag{2.8} $$
+#    \left(f(x;\theta^1) - f(x;\theta^2)\right) dx , \tag{2.8} $$
 #
-# Lemma 2.1 says that, for a regular family whose classes differ by order $n^{-1/2}$,
+# and calls $nJ/2$ its score. Lemma 2.1 says that, in a regular family whose classes differ by
+# $\delta = \theta^1 - \theta^2$ of order $n^{-1/2}$,
 #
-# $$ \begin{aligned} nJ/2 &= \gamma^2 + O(n^{-1/2}), \\
-#    \gamma^2 &= \frac n2 (\theta^1-\theta^2)' I(\theta) (\theta^1-\theta^2), \end{aligned} $$
+# $$ \frac{nJ}2 = \gamma^2 + O(n^{-1/2}), \qquad \gamma^2 = \frac n2 \delta' I(\theta) \delta , $$
 #
-# where $I(\theta)$ is the Fisher information midway between the classes. Everything later rests
-# on this: it lets one number, the strength $\gamma^2$, stand for a block of any family.
+# where $I(\theta)$ is the Fisher information midway between the classes. So one number, the
+# strength $\gamma^2$, can stand for a block of any family.
 
 # %% tags=["parameters"]
 gamma2 = 4.0  # the block's strength, above 0
@@ -23,30 +23,68 @@ output = None  # a folder for SVG copies of the figures
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import sympy
 from scipy import integrate, stats
 
 import weightedbn as wbn
-from weightedbn.bundle import Control, Figures, check, design
+from weightedbn.bundle import Control, Figures, check, design, literal, say
 from weightedbn.bundle.tolerances import log_log_slope
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("01_separation_score", output)
 
 # %% [markdown]
-# ## By hand
+# ## Why it is true
 #
-# For Gaussian means with a known covariance, $nJ/2 = \gamma^2$ exactly, so that family alone
-# would verify nothing. For exponential laws with rates $1 \pm h$, the information is 1 and
-# $\gamma^2 = 2nh^2$. Then $J = 4h^2/(1-h^2)$, and the remainder is $\gamma^4/(2n-\gamma^2)$.
+# The authors cite a Taylor expansion in Pavlenko's thesis. Here is one for exponential families,
+# whose log-density is $\eta(\theta) \cdot T(x) - A(\theta)$ plus a term free of $\theta$.
+#
+# **1. The distance is a product of two differences.** The logarithm in (2.8) is linear in $T$. So
+# $J = (\eta^1 - \eta^2) \cdot (\mu^1 - \mu^2)$, where $\mu$ is the mean of $T$.
+#
+# **2. Expand both about the midpoint.** The terms of even order are the same in the two classes,
+# and cancel. That leaves $J = \dot\eta\delta \cdot \dot\mu\delta + O(|\delta|^4)$, where a dot
+# marks the derivative in $\theta$. SymPy checks this for one component of $T$, along any line
+# through the midpoint. The components add up, so that covers blocks of every size.
 
-# %%
-n = pd.Series(sorted(sizes), index=pd.Index(sorted(sizes), name="n"))
-by_hand = gamma2 + gamma2**2 / (2 * n - gamma2)
+# %% tags=["show"]
+delta = sympy.Symbol("delta")
+eta, mu = sympy.symbols("eta:5"), sympy.symbols("mu:5")  # any Taylor coefficients
+steps = [(delta / 2) ** k - (-delta / 2) ** k for k in range(5)]
+J = np.dot(eta, steps) * np.dot(mu, steps)
+assert J.series(delta, 0, 4).removeO() == eta[1] * mu[1] * delta**2
 
 # %% [markdown]
-# ## The score, by integration
+# **3. The leading term is the information.** In an exponential family
+# $\dot\mu = \mathrm{Cov}(T) \dot\eta$, and $I = \dot\eta' \mathrm{Cov}(T) \dot\eta$. So the leading
+# term is $\delta' I \delta$, and $nJ/2 = \gamma^2 + O(1/n)$, which is more than the lemma promises.
 #
-# Each family stands beside SciPy's version of the same law, which knows nothing of the lemma.
+# ## See it happen
+#
+# For Gaussian means the remainder is 0, so we integrate (2.8) for exponential laws. With rates
+# $1 \pm h$ the information is 1, and $\gamma^2 = 2nh^2$.
+
+
+# %% tags=["show"]
+def exponential_score(gamma2, n):
+    h = np.sqrt(gamma2 / (2 * n))
+    f1, f2 = stats.expon(scale=1 / (1 + h)).pdf, stats.expon(scale=1 / (1 - h)).pdf
+    J, _ = integrate.quad(lambda x: np.log(f1(x) / f2(x)) * (f1(x) - f2(x)), 0, 50)
+    return n / 2 * J
+
+
+# %%
+by_library = 100 / 2 * wbn.Exponential().divergence(*wbn.Exponential().parameters(4, 100))
+say(
+    rf"""At $\gamma^2 = 4$ and $n = 100$ this gives {exponential_score(4, 100):.4f}, and the
+    library's closed form gives {by_library:.4f}."""
+)
+
+# %% [markdown]
+# ## Any family
+#
+# For each family, the library places the two classes at strength $\gamma^2$. We then integrate
+# (2.8) over SciPy's version of the same laws, which knows nothing of the lemma.
 
 # %%
 families = {
@@ -55,9 +93,6 @@ families = {
     "Gamma(shape, rate)": (wbn.Gamma(), lambda shape, rate: stats.gamma(shape, scale=1 / rate)),
     "N(μ, σ²)": (wbn.Normal(), lambda mu, variance: stats.norm(mu, np.sqrt(variance))),
 }
-
-# %% [markdown]
-# The distance (2.8) is a sum or an integral, over every $x$ that either class can give.
 
 
 # %%
@@ -78,29 +113,38 @@ def distance(first, second):
     return float(integrate.tanhsinh(term, low, high, rtol=1e-12).integral)
 
 
-# %% [markdown]
-# The library places the two classes at strength $\gamma^2$, using its Fisher information. We
-# integrate to find their score $nJ/2$.
-
-
-# %%
 def integrated_score(size, family, law):
     theta1, theta2 = family.parameters(gamma2, size)
     return size / 2 * distance(law(*theta1), law(*theta2))
 
 
-scores = pd.DataFrame(
-    {
-        name: n.apply(integrated_score, args=(family, law))
-        for name, (family, law) in families.items()
-    }
-)
-scores.round(4)
+n = pd.Series(sorted(sizes), index=sorted(sizes))
+scores = pd.DataFrame({name: n.apply(integrated_score, args=families[name]) for name in families})
 
-# %% [markdown]
-# ## Verdict
-#
-# The lemma's own order sets the tolerance: a share $n^{-1/2}$ of $\gamma^2$, at the largest $n$.
+# The integrals have about 11 digits, so a remainder of this share of γ² still has three.
+SMALLEST = 1e-8
+remainders = {name: (scores[name] - gamma2).abs() for name in families}
+visible = {name: rest[rest > SMALLEST * gamma2] for name, rest in remainders.items()}
+measurable = {name: rest for name, rest in visible.items() if rest.index.nunique() > 1}
+if exact := [literal(name) for name in families if name not in measurable]:
+    say(f"The remainder is too small to measure for: {', '.join(exact)}.")
+
+# %%
+at_first = max((rest.iloc[0] for rest in measurable.values()), default=SMALLEST * gamma2)
+
+fig, ax = plt.subplots(figsize=(6, 2.2))
+for place, (name, rest) in enumerate(measurable.items()):
+    ax.loglog(rest, marker="os^D"[place % 4], mfc="none", ms=9 - place, label=name)
+ax.loglog(at_first * np.sqrt(n.min() / n), "--", color="C6", label="order $n^{-1/2}$")
+ax.set(xlabel="samples per class, $n$", ylabel=r"remainder, $nJ/2-\gamma^2$")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+show(
+    fig,
+    "remainder",
+    f"""The remainder in Lemma 2.1 at strength {gamma2:g}, beside the order that the lemma promises
+    (dashed). Nothing is random here, and the integration error is too small to draw.""",
+    alt="On logarithmic axes the remainders are parallel lines, twice as steep as the bound.",
+)
 
 # %%
 curvature = max(design.curvature(family) for family, _ in families.values())  # 1 + skewness²/2
@@ -109,92 +153,37 @@ doubt = "The classes are far apart. Raise `sizes`." if far_apart else ""
 
 check(
     "lemma-2-1",
-    r"The separation score $nJ/2$ tends to $\gamma^2$ in every family.",
+    r"At the largest $n$, the score $nJ/2$ is within a share $n^{-1/2}$ of $\gamma^2$.",
     predicted=gamma2,
-    measured=scores.loc[n.max()],
+    measured=scores.iloc[-1],
     tolerance=gamma2 / np.sqrt(n.max()),
-    control=Control(r"It tends to $0.95\gamma^2$.", predicted=0.95 * gamma2),
+    control=Control(r"It is that close to $0.95\gamma^2$.", predicted=0.95 * gamma2),
     remedy="Larger `sizes` would settle it.",
     doubt=doubt,
 )
 
-# %% [markdown]
-# ## How fast?
-#
-# Swapping the classes leaves $J$ unchanged, so its expansion about the midpoint has no odd
-# terms. The remainder should then be of order $1/n$: well within what the lemma promises.
-
 # %%
-remainders = (scores - gamma2).abs()
-promised = remainders.loc[n.min()].max() * np.sqrt(n.min() / n)
-
-fig, ax = plt.subplots(figsize=(6, 2.9))
-for place, name in enumerate(families):
-    ax.loglog(remainders[name], marker="os^D"[place % 4], mfc="none", ms=9 - place, label=name)
-ax.loglog(promised, "--", color="C6", label="order $n^{-1/2}$")
-ax.set(xlabel="samples per class, $n$", ylabel=r"remainder, $nJ/2-\gamma^2$")
-ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-show(
-    fig,
-    "remainder",
-    f"""The remainder in Lemma 2.1 at strength {gamma2:g}, against the lemma's bound on its order
-    (dashed). Nothing is random here, and the integration error is too small to draw.""",
-    alt="On logarithmic axes the remainders are parallel lines, twice as steep as the bound.",
-)
+next_term = gamma2 / n.min() * max(1, curvature / 5)  # its size, relative to the remainder
+rounding = 0.003  # what three digits can do to a slope
+if measurable:
+    check(
+        "lemma-2-1-order",
+        "The remainder is of order $1/n$: the lines in the figure have slope $-1$.",
+        predicted=-1,
+        measured={name: log_log_slope(rest.index, rest) for name, rest in measurable.items()},
+        tolerance=next_term + rounding,
+        control=Control("It falls only as fast as $n^{-1/2}$.", predicted=-0.5),
+        remedy="Larger `sizes` would settle it.",
+        doubt=doubt,
+    )
 
 # %% [markdown]
-# The order is the slope of that plot. It can be off by the relative size of the next term, about
-# $\gamma^2/n$ at the smallest $n$, or more for a family that is more skewed than ours.
-
-# %%
-check(
-    "lemma-2-1-order",
-    "The remainder in Lemma 2.1 is of order $1/n$, within the stated bound.",
-    predicted=-1,
-    measured={name: log_log_slope(n, remainders[name]) for name in families},
-    tolerance=gamma2 / n.min() * max(1, curvature / 5),
-    control=Control("It falls only as fast as $n^{-1/2}$.", predicted=-0.5),
-    remedy="Larger `sizes` would settle it.",
-    doubt="A remainder this small is lost in rounding. Raise `gamma2`." if gamma2 < 0.05 else doubt,
-)
-
-# %% [markdown]
-# ## The formulas that the simulations use
-#
-# The later notebooks cannot integrate millions of times, so each family has a closed form for $J$.
-# We compare those, and our own case by hand, with the integrals.
-
-
-# %%
-def closed_form_score(size, family):
-    theta1, theta2 = family.parameters(gamma2, size)
-    return size / 2 * family.divergence(theta1, theta2)
-
-
-closed_forms = pd.DataFrame(
-    {name: n.apply(closed_form_score, args=(family,)) for name, (family, _) in families.items()}
-)
-exponential_by_integration = n.apply(
-    integrated_score, args=(wbn.Exponential(), lambda rate: stats.expon(scale=1 / rate))
-)
-
-check(
-    "distance-closed-form",
-    "The formulas for $J$ that the simulations use agree with the integral (2.8).",
-    predicted=closed_forms.assign(**{"by hand": by_hand}),
-    measured=scores.assign(**{"by hand": exponential_by_integration}),
-    tolerance=1e-7,  # a margin over the integration error
-    control=Control("The quadratic form is exact.", predicted=gamma2),
-)
-
-# %% [markdown]
-# ## What this leaves open
-#
-# - The check covers one direction of $\theta^1-\theta^2$ in each family.
-# - The lemma also bounds the scores uniformly over blocks, which one block cannot show.
+# The check covers one direction of $\delta$ in each family. The lemma also bounds the scores
+# uniformly over the blocks, which one block cannot show.
 #
 # ## Try it
 #
 # - Set `gamma2 = 40` to watch the approximation worsen as the classes move apart.
 # - Add rare counts with `families["rare"] = (wbn.Poisson(0.5), stats.poisson)`. The remainder
 #   grows with the family's skewness.
+# - Add `families["Gaussian"] = (wbn.GaussianMean(), stats.norm)`, for which the lemma is exact.

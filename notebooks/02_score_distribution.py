@@ -1,26 +1,19 @@
 # %% [markdown]
 # # Theorem 2.1: the estimated score
 #
-# A block's parameters are estimated from $n$ samples of each class, so its score
-# $u = n\hat J/2$ is random. Theorem 2.1 says that, for asymptotically efficient estimates,
-#
-# $$ u \to \chi^2_m(\gamma^2) \quad\text{in distribution}, $$
-#
-# the noncentral $\chi^2$ law with $m = \dim\theta$ degrees of freedom. Its mean is
-# $\gamma^2 + m$, so even a useless block scores $m$ on average. We ask four questions:
-#
-# 1. Do simulated scores follow that law?
-# 2. Are they too large by $m$?
-# 3. What happens when many blocks are added up?
-# 4. How fast does the rest of the bias vanish?
+# A block's parameters are estimated from $n$ samples of each class, so its score $u = n\hat J/2$
+# is random. How far can it be trusted? Theorem 2.1 says that, for asymptotically efficient
+# estimates, the law of $u$ tends to $\chi^2_m(\gamma^2)$: the noncentral $\chi^2$ law with
+# $m = \dim\theta$ degrees of freedom. Its mean is $\gamma^2 + m$, so even a useless block scores
+# $m$ on average.
 
 # %% tags=["parameters"]
 gamma2 = 1.8  # the strength of every block
 family = None  # such as {"kind": "poisson", "mean": 5}; None means five families
 n = 400  # samples per class
-replicates = 20_000  # scores per family, for questions 1 and 2
-block_counts = [50, 200, 400, 800]  # values of κ for question 3
-small_sizes = [10, 20, 40, 80]  # values of n for question 4
+replicates = 20_000  # scores per family
+block_counts = [50, 200, 400, 800]  # values of κ over which the bias is added up
+small_sizes = [10, 20, 40, 80]  # values of n at which the rest of the bias is simulated
 bias_replicates = 2_000_000  # scores at each of them
 seed = 1  # of every simulation
 output = None  # a folder for SVG copies of the figures
@@ -29,30 +22,66 @@ output = None  # a folder for SVG copies of the figures
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import sympy
 from scipy import stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check, design, literal, refute
+from weightedbn.bundle import SIGMAS, Control, Figures, check, design, literal, refute, say
 from weightedbn.bundle.tolerances import kolmogorov_tolerance, log_log_slope, log_log_slope_se
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("02_score_distribution", output)
 
 # %% [markdown]
-# ## By hand
+# ## Why it is true
 #
-# For one Gaussian mean of variance 1 the theorem is exact:
-# $u = (n/2)(\bar x_1 - \bar x_2)^2 = (\gamma + Z)^2$, with $Z$ standard normal. The other
-# families are the real test.
+# These are the authors' steps. They are exact for Gaussian means, and otherwise hold in the limit.
 #
-# ## 1. The law of the score
+# **1. The score is a squared length.** Apply Lemma 2.1's expansion to the fitted laws, as in the
+# paper's (2.9). Then $u \approx |z|^2$ for $z = \sqrt{n/2}\ I^{1/2} (\hat\theta^1-\hat\theta^2)$.
 #
-# Add a `Family` of your own to this dictionary, and questions 1 and 2 will cover it. The figures
-# and question 3 use the last entry.
+# **2. The vector $z$ is normal.** The two estimates are independent, each with covariance
+# $I^{-1}/n$. So the $m$ coordinates of $z$ are independent with variance 1, and its mean is a
+# vector $\gamma$ of squared length $\gamma^2$. The law of $|z|^2$ is then $\chi^2_m(\gamma^2)$ by
+# definition, and the noise in each coordinate adds 1 to its mean.
+#
+# The next result needs the Laplace transform $\mathrm E e^{-su}$. Turn the axes so that $\gamma$
+# lies along the first, and complete the square in each coordinate. SymPy checks that step, and the
+# mean, for every $m$ and $\gamma$.
+
+# %% tags=["show"]
+z, s, gamma, dof = sympy.symbols("z s gamma m", real=True)
+k, pulled_out = 1 + 2 * s, gamma**2 * s / (1 + 2 * s)
+square = k * (z - gamma / k) ** 2 / 2  # as in a normal density of variance 1/k
+assert sympy.cancel(s * z**2 + (z - gamma) ** 2 / 2 - square - pulled_out) == 0
+laplace = k ** (-dof / 2) * sympy.exp(-pulled_out)
+assert -laplace.diff(s).subs(s, 0) == gamma**2 + dof
+
+# %% [markdown]
+# ## See it happen
+#
+# For exponential data $\hat J = (\bar x_1 - \bar x_2)^2 / (\bar x_1 \bar x_2)$, and a sample mean
+# has a gamma law. We take $n = 200$ and the rates $1 \pm 0.1$, so that $\gamma^2 = 4$ and $m = 1$.
+
+# %% tags=["show"]
+rng = np.random.default_rng(seed)
+mean1, mean2 = (rng.gamma(200, 1 / (200 * rate), 10**6) for rate in (1.1, 0.9))
+score = 200 / 2 * (mean1 - mean2) ** 2 / (mean1 * mean2)
+formula = stats.ncx2(df=1, nc=4).sf(4)
+
+# %%
+library = wbn.simulate_scores([4], family=wbn.Exponential(), n=200, replicates=10**6, seed=seed)
+say(
+    f"""The score exceeds 4 in {np.mean(score > 4):.1%} of these million training sets, and in
+    {np.mean(library > 4):.1%} of the library's. The theorem's limit is {formula:.1%}."""
+)
+
+# %% [markdown]
+# ## Any family
 
 # %%
 if family is None:
-    families = {
+    families = {  # Add any Family. The figure and the sum over blocks use the last.
         "Gaussian mean": wbn.GaussianMean(3, covariance=[[2, 1, 0.5], [1, 2, 1], [0.5, 1, 2]]),
         "exponential": wbn.Exponential(),
         "Poisson": wbn.Poisson(),
@@ -62,9 +91,6 @@ if family is None:
 else:
     families = {"given family": wbn.Family.from_spec(family)}
 
-# %% [markdown]
-# We fit one block of each family on many training sets, and keep its scores.
-
 
 # %%
 def estimated_scores(block, size, count, stream):
@@ -73,244 +99,215 @@ def estimated_scores(block, size, count, stream):
     return wbn.simulate_scores([gamma2], family=block, n=size, replicates=count, seed=rng).ravel()
 
 
+def true_score(block, size):
+    return float(size / 2 * block.divergence(*block.parameters(gamma2, size)))
+
+
+blocks = pd.Series(families)
 scores = pd.DataFrame(
-    {
-        name: estimated_scores(block, n, replicates, stream=(1, place))
-        for place, (name, block) in enumerate(families.items())
-    }
+    {name: estimated_scores(blocks[name], n, replicates, (1, i)) for i, name in enumerate(families)}
 )
-m = pd.Series({name: block.m for name, block in families.items()})
-shown = list(families)[-1]
-
-# %% [markdown]
-# Here are the scores of one family, with the density that the theorem predicts.
-
-# %%
-limit_law = stats.ncx2(df=m[shown], nc=gamma2)
-edges = np.linspace(limit_law.ppf(0.001), limit_law.ppf(0.995), 41)
-u = np.linspace(edges[0] + (edges[1] - edges[0]) / 4, edges[-1], 200)
-heights = np.histogram(scores[shown], edges)[0] / replicates / np.diff(edges)
-
-fig, ax = plt.subplots(figsize=(5.5, 2.6))
-ax.stairs(heights, edges, fill=True, alpha=0.35, label="simulated")
-ax.plot(u, limit_law.pdf(u), color="C0", label=r"$\chi^2_m(\gamma^2)$")
-ax.set(xlabel="score $u$", ylabel="density")
-ax.legend()
-show(
-    fig,
-    "scores",
-    f"{replicates:,} scores at $n={n}$ ({literal(shown)}), and their limiting density.",
-    alt="A histogram of scores, skewed to the right, under the noncentral chi-square density.",
+m = blocks.map(lambda block: block.m)
+last = blocks.index[-1]
+say(
+    f"""We fit one block of each family on {replicates:,} training sets with $n = {n}$. The families
+    are: {literal(", ".join(families))}. A tolerance is wider for one that is skewed or discrete."""
 )
 
-# %% [markdown]
-# The Kolmogorov distance measures the fit. To be sure that it can expose a wrong law, we also
-# measure it against $m + 1$ degrees of freedom.
-
-
 # %%
-def distance_to_law(name, df):
-    return stats.ks_1samp(scores[name], stats.ncx2(df, gamma2).cdf).statistic
-
-
-distances = pd.DataFrame(
-    {
-        "with m": {name: distance_to_law(name, m[name]) for name in families},
-        "with m + 1": {name: distance_to_law(name, m[name] + 1) for name in families},
-    }
-)
-distances.round(4)
-
-# %% [markdown]
-# A tolerance is sampling error plus an allowance for finite $n$, which follows the family. We let
-# the mean score be off by $c(\gamma^2 + m)/n$. The *curvature* $c$ is 0 for Gaussian means, and
-# grows with a family's skewness. Counts also make the score move in steps, and a fit that smooths
-# its tables shrinks it.
-
-# %%
-curvature = pd.Series({name: design.curvature(block) for name, block in families.items()})
-step = pd.Series({name: design.lattice_step(block, n) for name, block in families.items()})
-smoothing = pd.Series({name: design.smoothing(block, n) for name, block in families.items()})
+# The allowances for finite n. manual/adapting.md explains their three parts.
+curvature = blocks.map(design.curvature)
+step = blocks.apply(design.lattice_step, n=n)
+smoothing = blocks.apply(design.smoothing, n=n)
 mean_allowance = (curvature / n + smoothing) * (gamma2 + m)
-
 # A score u is off by a share of about cu/2n, and √u by half that share. Its density is near 0.4.
 shift = (curvature * (gamma2 + m) / (2 * n) + smoothing) * np.sqrt(gamma2 + m) / 2
-probability_allowance = 0.4 * (shift + step)
-
 far_from_limit = (mean_allowance + step).max() > 0.25
 doubt = "At this `n` a family is far from its limit. Raise `n`." if far_from_limit else ""
-pd.DataFrame(
-    {"m": m, "c": curvature, "for a mean": mean_allowance, "for a chance": probability_allowance}
-).round(3)
 
-# %%
+
+def widest_gap(name, df):
+    """The limiting and simulated distribution functions, where they differ most."""
+    law = stats.ncx2(df, gamma2)
+    gap = stats.ks_1samp(scores[name], law.cdf)
+    chance = law.cdf(gap.statistic_location)
+    return chance, chance + gap.statistic_sign * gap.statistic
+
+
+with_m, with_more = (np.array([widest_gap(k, m[k] + more) for k in families]).T for more in (0, 1))
 check(
     "theorem-2-1",
-    r"The estimated score is noncentral $\chi^2$ with $m$ degrees of freedom, in every family.",
-    predicted=0,
-    measured=distances["with m"],
-    tolerance=kolmogorov_tolerance(replicates) + probability_allowance,
-    control=Control("It has $m+1$ degrees of freedom.", measured=distances["with m + 1"]),
+    r"The chance that the score lies below any given value is that of $\chi^2_m(\gamma^2)$.",
+    predicted=with_m[0],
+    measured=with_m[1],
+    tolerance=kolmogorov_tolerance(replicates) + 0.4 * (shift + step),
+    control=Control("It has $m+1$ degrees of freedom.", *with_more),
     remedy="More `replicates` and a larger `n` would settle it.",
     doubt=doubt,
 )
-
-# %% [markdown]
-# ## 2. The bias is $m$
-#
-# The bias is the mean of the estimated score, less the true score $S = nJ/2$.
-
-
-# %%
-def true_score(block, size):
-    theta1, theta2 = block.parameters(gamma2, size)
-    return float(size / 2 * block.divergence(theta1, theta2))
-
-
-true_scores = pd.Series({name: true_score(block, n) for name, block in families.items()})
-bias = pd.DataFrame({"m": m, "bias": scores.mean() - true_scores, "se": scores.sem()})
-bias.round(2)
-
-# %%
 check(
     "score-bias",
     "The estimated score exceeds the true one by $m$ on average.",
     predicted=m,
-    measured=bias["bias"],
-    tolerance=SIGMAS * bias["se"] + mean_allowance,
+    measured=scores.mean() - blocks.apply(true_score, size=n),
+    tolerance=SIGMAS * scores.sem() + mean_allowance,
     control=Control("It exceeds it by $m+1$.", predicted=m + 1),
     remedy="More `replicates` and a larger `n` would settle it.",
     doubt=doubt,
 )
 
 # %% [markdown]
-# ## 3. Many blocks
-#
-# Over $\kappa$ blocks the biases add up, and the estimated distance $\hat J = (2/n)\sum_i u_i$
-# is too large by $2m\kappa/n$. If $\kappa$ grows with $n$, that never vanishes. This is the curse
-# of dimensionality that weighting sets out to soften.
+# Over $\kappa$ blocks these biases add up, and if $\kappa$ grows with $n$ their sum never
+# vanishes. This is the curse of dimensionality that weighting sets out to soften.
 
 
 # %%
-def measure_distance(kappa):
-    block = families[shown]
-    repeats = 200 if design.fitting_cost(block, n) < 20 else 20  # fewer for a slow family
-    rng = np.random.default_rng([seed, 2, kappa])
-    u = wbn.simulate_scores(np.full(kappa, gamma2), family=block, n=n, replicates=repeats, seed=rng)
-    return {
-        "true": 2 / n * kappa * true_scores[shown],
-        "estimated": 2 / n * u.sum(axis=1).mean(),
-        "se": 2 / n * kappa * stats.sem(u, axis=None),  # the blocks are independent
-    }
+def excess_distance(kappa):
+    repeats = 200 if design.fitting_cost(blocks[last], n) < 20 else 20  # fewer for a slow family
+    u = estimated_scores(blocks[last], n, repeats * kappa, stream=(2, kappa))
+    excess = 2 / n * kappa * (u - true_score(blocks[last], n))
+    return pd.Series({"value": excess.mean(), "se": stats.sem(excess)})
 
 
-blocks = pd.Series(block_counts, index=pd.Index(block_counts, name="κ"))
-J = pd.DataFrame([measure_distance(kappa) for kappa in blocks], index=blocks.index)
-excess = 2 * m[shown] * blocks / n
-J.round(3)
-
-# %%
-fig, ax = plt.subplots(figsize=(5.5, 2.6))
-ax.errorbar(blocks, J["estimated"], 2 * J["se"], fmt="o", label="simulated")
-ax.plot(blocks, J["true"] + excess, color="C0", label=r"$J + 2m\kappa/n$")
-ax.plot(blocks, J["true"], "--", color="C6", label="true $J$")
-ax.set(xlabel=r"blocks, $\kappa$", ylabel=r"estimated distance $\hat J$")
-ax.legend()
-show(
-    fig,
-    "many_blocks",
-    f"""The estimated distance at $n={n}$ ({literal(shown)}), with two standard errors. With
-    {blocks.max():,} blocks, a true distance of {J.loc[blocks.max(), "true"]:.1f} is estimated as
-    {J.loc[blocks.max(), "estimated"]:.1f}.""",
-    alt="Both distances grow in proportion to the number of blocks, the estimated one faster.",
-)
-
-# %%
+kappas = pd.Series(block_counts, index=pd.Index(block_counts, name="κ"))
+excess = kappas.apply(excess_distance)
 check(
     "bias-accumulates",
-    r"Over $\kappa$ blocks the estimated distance is too large by $2m\kappa/n$.",
-    predicted=excess,
-    measured=J["estimated"] - J["true"],
-    tolerance=SIGMAS * J["se"] + 2 / n * blocks * mean_allowance[shown],
-    control=Control(r"It is too large by $2(m+1)\kappa/n$.", predicted=excess + 2 * blocks / n),
+    r"The estimated distance between the classes is too large by $2m\kappa/n$.",
+    predicted=2 * m[last] * kappas / n,
+    measured=excess["value"],
+    tolerance=SIGMAS * excess["se"] + 2 / n * kappas * mean_allowance[last],
+    control=Control(r"It is $2(m+1)\kappa/n$ too large.", predicted=2 * (m[last] + 1) * kappas / n),
     remedy="Larger `block_counts` and a larger `n` would settle it.",
     doubt=doubt,
 )
 
 # %% [markdown]
-# ## 4. The rest of the bias
+# ## The rest of the bias
 #
-# After the theorem, and "under mild regularity conditions", the paper puts what is left of the
-# bias at $O(n^{-3/2})$. For Gaussian means nothing is left. For exponential blocks we can work it
-# out, since $\bar x_1/\bar x_2$ is a scaled $F$ ratio:
+# The next term is our addition. Take an exponential family with one parameter, mean $\mu$, variance
+# $v(\mu)$ and true score $S$. Its natural parameter has $\eta' = 1/v$, and its score is
+# $u = \frac n2 (\eta(\bar x_1) - \eta(\bar x_2)) (\bar x_1 - \bar x_2)$. Expand that in powers of
+# $n^{-1/2}$, and insert the first four moments of the sample means. SymPy confirms, for any $v$,
 #
-# $$ \mathrm E(u) - S - m = \frac{1 + S}{n - 1}. $$
+# $$ \mathrm E u \approx S + 1 + \frac{b (1 + S)}n, \qquad
+#    b = \frac12 \left(\frac{v'^2}v - v''\right) . $$
 #
-# That is of order $1/n$. Small samples can tell the two orders apart. This question is always
-# about exponential blocks, whatever `family` is.
+# So $b$ is 0 for a Gaussian mean, $1/a$ for a gamma law of known shape $a$, and $1/(2\mu)$ for
+# Poisson counts. We check it by integrating over the exact laws of the sample means, at $n = 400$.
+
+# %%
+h, d, e1, e2, v0, v1, v2 = sympy.symbols("h d e1 e2 v0 v1 v2")  # h = n^(-1/2); v and its slopes
+x = sympy.Symbol("x")  # a mean, measured from the midpoint; the classes' means are ±hd/2
+v = v0 + v1 * x + v2 * x**2 / 2
+eta = sum((1 / v).diff(x, k).subs(x, 0) * x ** (k + 1) / sympy.factorial(k + 1) for k in range(3))
+
+
+def average(expression, error, mean):
+    """Over the `error` of a sample mean, in units of h, from its moments to the order needed."""
+    moments = [1, 0, v.subs(x, mean), h * v0 * v1, 3 * v0**2]
+    return sum(expression.expand().coeff(error, k) * moment for k, moment in enumerate(moments))
+
+
+first, second = h * (d / 2 + e1), h * (-d / 2 + e2)
+u = (eta.subs(x, first) - eta.subs(x, second)) * (first - second) / (2 * h**2)
+S = u.subs({e1: 0, e2: 0})
+b = (v1**2 / v0 - v2) / 2
+left_over = average(average(u, e1, h * d / 2), e2, -h * d / 2) - (S + 1 + b * (1 + S) * h**2)
+assert [left_over.expand().coeff(h, k) for k in range(3)] == [0, 0, 0]
+
+
+# %%
+def exact_b(eta, law_of_sum):
+    """The b that the exact E u implies at n = 400, for classes whose means are 1 ± 0.05."""
+    means = np.array([1.05, 0.95])
+
+    def expect(f):  # of each class's sample mean, which all but never leaves these bounds
+        return [law_of_sum(mu).expect(lambda t: f(t / 400), lb=100, ub=900) for mu in means]
+
+    mean_J = sum(expect(lambda x: eta(x) * x)) - expect(eta) @ means[::-1]  # by independence
+    J = np.diff(eta(means))[0] * np.diff(means)[0]
+    return (200 * (mean_J - J) - 1) * 400 / (1 + 200 * J)
+
+
+cases = {  # v, v′ and v″ at μ = 1; η(μ); and the law of a sum of 400 observations
+    "gamma": ([1 / 3, 2 / 3, 2 / 3], lambda x: -3 / x, lambda mu: stats.gamma(1200, 0, mu / 3)),
+    "Poisson": ([1, 1, 0], np.log, lambda mu: stats.poisson(400 * mu)),
+    "Wald": ([1, 3, 6], lambda x: -0.5 / x**2, lambda mu: stats.invgauss(mu / 400, 0, 400**2)),
+}
+variance = np.array([case[0] for case in cases.values()]).T
+by_formula = sympy.lambdify([v0, v1, v2], b)(*variance)
+check(
+    "bias-closed-form",
+    "The $1/n$ term has the coefficient $b$, for gamma, Poisson and Wald laws.",
+    predicted=by_formula,
+    measured={name: exact_b(*case[1:]) for name, case in cases.items()},
+    tolerance=10 / 400 * by_formula,  # the next term, which is smaller by a few times 1/n
+    control=Control("It has no $v''$.", predicted=by_formula + variance[2] / 2),
+)
+
+# %% [markdown]
+# The paper prints this remainder as $O(n^{-3/2})$. We read that as a misprint, since the bound is
+# right for $\hat J$ before it is multiplied by $n/2$. Nothing else depends on it. For exponential
+# blocks the remainder is exactly $(1 + S)/(n - 1)$, and small samples tell the two orders apart.
 
 
 # %%
 def measure_remainder(size):
-    exponential = wbn.Exponential()
-    u = estimated_scores(exponential, size, bias_replicates, stream=(3, size))
-    S = true_score(exponential, size)
-    return {"by hand": (1 + S) / (size - 1), "simulated": u.mean() - S - 1, "se": stats.sem(u)}
+    u = estimated_scores(wbn.Exponential(), size, bias_replicates, stream=(3, size))
+    S = true_score(wbn.Exponential(), size)
+    return {"exact": (1 + S) / (size - 1), "simulated": u.mean() - S - 1, "se": stats.sem(u)}
 
 
 # Two exponential laws can differ by a strength of at most 2n, so large strengths need more samples.
-sizes = pd.Index(small_sizes, name="n") * max(1, int(np.ceil(4 * gamma2 / min(small_sizes))))
+sizes = pd.Index(small_sizes) * max(1, int(np.ceil(4 * gamma2 / min(small_sizes))))
 remainder = pd.DataFrame([measure_remainder(size) for size in sizes], index=sizes)
-remainder.round(4)
+limit_law = stats.ncx2(m[last], gamma2)
+edges = np.linspace(limit_law.ppf(0.001), limit_law.ppf(0.995), 41)
+middles = (edges[:-1] + edges[1:]) / 2
 
-# %%
-as_printed = remainder.loc[sizes.min(), "by hand"] * (sizes / sizes.min()) ** -1.5
-
-fig, ax = plt.subplots(figsize=(5.5, 2.6))
-ax.errorbar(sizes, remainder["simulated"], 2 * remainder["se"], fmt="o", label="simulated")
-ax.loglog(sizes, remainder["by hand"], color="C0", label="by hand")
-ax.loglog(sizes, as_printed, "--", color="C1", label="order $n^{-3/2}$")
-ax.set(xlabel="samples per class, $n$", ylabel="bias less $m$")
-ax.set_xticks(sizes, sizes)
-ax.set_yticks(remainder["by hand"], remainder["by hand"].map("{:.2g}".format))
-ax.minorticks_off()
-ax.legend()
+fig, (left, right) = plt.subplots(1, 2, figsize=(7, 2.3))
+heights = np.histogram(scores[last], edges)[0] / replicates / np.diff(edges)
+left.stairs(heights, edges, fill=True, alpha=0.35, label="simulated")
+left.plot(middles, limit_law.pdf(middles), color="C0", label=r"$\chi^2_m(\gamma^2)$")
+left.set(xlabel="score $u$", ylabel="density")
+left.legend()
+right.errorbar(sizes, remainder["simulated"], 2 * remainder["se"], fmt="o", label="simulated")
+right.loglog(remainder["exact"], color="C0", label="exact")
+right.plot(
+    sizes, remainder["exact"].max() * (sizes / sizes.min()) ** -1.5, "C1--", label="$n^{-3/2}$"
+)
+right.set(xlabel="samples per class, $n$", ylabel="bias less $m$")
+right.set_xticks(sizes, sizes)
+right.set_yticks(remainder["exact"], remainder["exact"].map("{:.2g}".format))
+right.minorticks_off()
+right.legend()
 show(
     fig,
-    "remainder",
-    "What is left of the bias for exponential blocks, with two standard errors.",
-    alt="On logarithmic axes the simulated remainder falls like 1/n, less steeply than printed.",
+    "scores",
+    f"""Left: simulated scores at $n={n}$ ({literal(last)}), and their limiting density. Right: the
+    rest of the bias for exponential blocks, with two standard errors.""",
+    alt="A histogram under the noncentral chi-square density; and a remainder that falls like 1/n.",
 )
 
-# %% [markdown]
-# The order is the slope of this plot. At such small $n$ even the exact curve is a little steeper
-# than $-1$, so that difference is our allowance.
-
 # %%
-slope_se = log_log_slope_se(sizes, relative_se=remainder["se"] / remainder["by hand"])
-slope_allowance = abs(log_log_slope(sizes, remainder["by hand"]) + 1)
-
+slope_se = log_log_slope_se(sizes, relative_se=remainder["se"] / remainder["exact"])
+slope_allowance = abs(log_log_slope(sizes, remainder["exact"]) + 1)  # Small n steepens the curve.
 refute(
     "bias-order",
-    printed=Control("The remainder of the bias is $O(n^{-3/2})$.", predicted=-1.5),
+    printed=Control("The remainder is $O(n^{-3/2})$, so its slope is $-3/2$.", predicted=-1.5),
     correction="It is of order $1/n$.",
     predicted=-1,
     measured=log_log_slope(sizes, remainder["simulated"]),
     tolerance=SIGMAS * slope_se + slope_allowance,
-    grade="error",
+    grade="misprint",
     place="the display after Theorem 2.1",
 )
 
 # %% [markdown]
-# The printed order is a true bound for $\hat J$ itself, before it is multiplied by $n/2$. The
-# bias $m$ stands, and the slower remainder still vanishes, so no result of the paper changes.
-#
-# ## What this leaves open
-#
-# - The paper assumes continuous features, so counts go beyond it. For Poisson blocks the bias
-#   describes the limiting law only: a sample of zeros makes $\hat J$ infinite, so its expectation
-#   does not exist. Here that event is far too rare to occur.
-# - The theorem's uniformity over blocks is not tested.
+# Counts go beyond the paper, which assumes continuous features. A sample of zeros makes $\hat J$
+# infinite, so for them every mean above leaves out such samples, which are far too rare to occur
+# here. We do not test that the theorem holds uniformly over the blocks.
 #
 # ## Try it
 #

@@ -1,19 +1,15 @@
 # %% [markdown]
 # # Lemma 3.1: the moments
 #
-# The weighted classifier multiplies each block's estimated log-likelihood ratio $D_i$ by a
-# function of its score, and adds: $D_w = \sum_i w(u_i) D_i$. The weight $w$ is bounded and not
-# negative. Let $n$ and $\kappa$ grow with $\kappa/n \to \rho$, and let the strengths follow $H$.
-# Lemma 3.1 says that, at a point of class 1, the mean and variance of $D_w$ tend to
+# The classifier adds up the blocks' votes $D_i$, each multiplied by a bounded function of that
+# block's score: $D_w = \sum_i w(u_i) D_i$. Let $\kappa/n \to \rho$, and let the strengths follow
+# $H$. Lemma 3.1 says that, at a point of class 1, the mean and variance of $D_w$ tend to
 #
 # $$ E(w) = \rho \iint \gamma^2 w(u) g(u; m+2, \gamma^2) \ du \ dH, \tag{3.5} $$
 #
-# $$ V(w) = 2\rho \iint u w(u)^2 g(u; m, \gamma^2) \ du \ dH, \tag{3.6} $$
+# $$ V(w) = 2\rho \iint u w(u)^2 g(u; m, \gamma^2) \ du \ dH . \tag{3.6} $$
 #
-# where $g$ is the noncentral $\chi^2$ density. These two numbers decide the error rates.
-#
-# The surprise is the $m+2$. The weight and the discriminant come from the same data, and the two
-# extra degrees of freedom are the whole effect of that dependence.
+# A block has only $m$ parameters, so where does the $m+2$ come from?
 
 # %% tags=["parameters"]
 prior = {"kind": "gamma", "a": 2, "scale": 2}  # H, the law of the strengths
@@ -29,6 +25,8 @@ output = None  # a folder for SVG copies of the figures
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import sympy
+from scipy import stats
 
 import weightedbn as wbn
 from weightedbn.bundle import SIGMAS, Control, Figures, check, describe, design, literal, say
@@ -37,29 +35,108 @@ plt.style.use("weightedbn.bundle.paper")
 show = Figures("03_moments", output)
 
 # %% [markdown]
-# ## By hand
+# ## Why it is true
 #
-# With $w = 1$ the inner integrals are 1 and $\gamma^2 + m$. So $E(1) = \rho\mu$ and
-# $V(1) = 2\rho(\mu + m)$, where $\mu$ is the mean of $H$. Noise adds to the variance only.
+# We follow the authors' Appendix, for Gaussian blocks of unit covariance, where the formulas for
+# one block are exact. Write $\gamma$ for the vector $\sqrt{n/2}\ (\theta^1 - \theta^2)$, whose
+# squared length is the strength $\gamma^2$.
 #
-# ## The prior, the family and the weights
+# **1. Two independent pieces.** The training data enter through the difference of the two sample
+# means and through their sum. Scaled, the difference is $z \sim N(\gamma, I)$, and the error in
+# the sum is $y \sim N(0, I)$. They are independent, and the score is $u = |z|^2$.
 #
-# To use your own, put any `Prior` in `H`, and any `Family` in `block`.
+# **2. One block's vote.** At a new point $\theta^1 + \varepsilon$, with $\varepsilon \sim N(0, I)$,
+#
+# $$ D = \frac{z \cdot (\gamma - y)}{n} + \sqrt{\frac2n}\ z \cdot \varepsilon . $$
+#
+# The weight depends on $z$ alone, so $y$ and $\varepsilon$ drop out of the mean. Only the last
+# term is large enough to matter to the variance. Over $\rho n$ blocks,
+#
+# $$ E(w) = \rho\ \mathrm E[w(u)\ z \cdot \gamma], \qquad V(w) = 2\rho\ \mathrm E[u\ w(u)^2] . $$
+#
+# The second is (3.6) already.
+#
+# **3. The weight and the vote share their noise.** A block whose noise happens to point along
+# $\gamma$ has both a larger score and a better vote. Differentiating the normal density in its
+# mean measures that link. This is Stein's identity, the paper's (A.4):
+#
+# $$ \mathrm E[w(u)\ z \cdot \gamma]
+#    = \gamma^2\ \mathrm E w(u) + |\gamma| \frac{d}{d|\gamma|} \mathrm E w(u) . $$
+#
+# **4. The link is worth two degrees of freedom.** The score is a central $\chi^2$ variable with
+# $m + 2K$ degrees of freedom, where $K$ is a Poisson count of mean $\gamma^2/2$. The derivative of
+# an expectation in a Poisson mean is the effect of one more count, and one more count is two more
+# degrees of freedom. So the last term is $\gamma^2 (\mathrm E_{m+2} w - \mathrm E_m w)$, the
+# paper's (A.6), and the sum is $\gamma^2 \mathrm E_{m+2} w$. Averaging over $H$ gives (3.5).
+#
+# A Laplace transform determines its measure, so it is enough to check step 4 for the weights
+# $w(u) = e^{-su}$. Theorem 2.1 gave their expectation, and SymPy does the rest, for every $m$ and
+# $\gamma$.
+
+# %% tags=["show"]
+s, gamma, dof = sympy.symbols("s gamma m", positive=True)
+laplace = (1 + 2 * s) ** (-dof / 2) * sympy.exp(-(gamma**2) * s / (1 + 2 * s))
+stein = gamma**2 * laplace + gamma * laplace.diff(gamma)
+assert sympy.simplify(stein / laplace.subs(dof, dof + 2)) == gamma**2
+
+# %% [markdown]
+# Other families need the paper's expansions (3.2) and (3.3), and a normal limit for their
+# estimates. For them we rely on simulation.
+#
+# ## See it happen
+#
+# Now forget the proof, and build the classifier from its definition. Each row is one block of
+# strength 4, with $m = 3$. The weight keeps the blocks that score above 7, and $\rho = 1$.
+
+# %% tags=["show"]
+rng = np.random.default_rng(seed)
+n, shape = 400, (400_000, 3)
+theta1 = np.array([np.sqrt(2 * 4 / n), 0, 0])  # Class 2 is centred at 0.
+mean1, mean2 = rng.normal(theta1, n**-0.5, shape), rng.normal(0, n**-0.5, shape)
+score = n / 2 * np.sum((mean1 - mean2) ** 2, axis=1)
+# D is linear in the new point, so its mean over class 1 is its value at theta1.
+vote = np.sum((mean1 - mean2) * (theta1 - (mean1 + mean2) / 2), axis=1)
+
+terms = n * (score > 7) * vote  # Their mean is what n blocks add up to.
+formula = 4 * stats.ncx2(3 + 2, 4).sf(7)  # (3.5)
 
 # %%
-H = wbn.Prior.from_spec(prior)
-block = wbn.GaussianMean(m) if family is None else wbn.Family.from_spec(family)
-
-# %%
+by_library = wbn.limit(lambda u: u > 7, wbn.Prior.point(4), m=3, rho=1).mean
 say(
-    f"""$H$ is {describe(H)}, with mean {H.mean:.4g}. Each block is {literal(block)}, so
-    $m={block.m}${"" if block.m == m else f" and the parameter `m = {m}` does not apply"}. By hand,
-    $E(1)={rho * H.mean:.4g}$ and $V(1)={2 * rho * (H.mean + block.m):.4g}$."""
+    f"""The simulated mean is {terms.mean():.3f} ± {stats.sem(terms):.3f}. Formula (3.5) gives
+    {formula:.3f}, and the library {by_library:.3f}. To treat the weight and the vote as independent
+    would leave $m$ degrees of freedom, and give {4 * stats.ncx2(3, 4).sf(7):.3f}."""
+)
+
+# %%
+edges = np.arange(26)
+grid = np.linspace(0, edges[-1], 200)
+
+fig, ax = plt.subplots(figsize=(6, 2.1))
+for colour, counts, df, label in [("C0", None, 3, "once"), ("C1", vote, 5, "by their votes")]:
+    heights, _ = np.histogram(score, np.r_[edges, score.max()], weights=counts)
+    ax.stairs(heights[:-1] / heights.sum(), edges, fill=True, alpha=0.3, label=f"counted {label}")
+    ax.plot(grid, stats.ncx2(df, 4).pdf(grid), color=colour, label=f"{df} degrees of freedom")
+ax.set(xlabel="score $u$", ylabel="density")
+ax.legend()
+show(
+    fig,
+    "votes",
+    """The scores of those blocks follow $g(u; m, \\gamma^2)$. Counted in proportion to their votes,
+    as (3.5) counts them, they follow $g(u; m+2, \\gamma^2)$.""",
+    alt="Two histograms under their densities. The one counted by votes lies to the right.",
 )
 
 # %% [markdown]
-# A weight is any function of an array of scores. Add, remove or rename them here, and the cells
-# below will follow.
+# ## Any prior, weight and family
+
+# %%
+H = wbn.Prior.from_spec(prior)  # or any Prior
+block = wbn.GaussianMean(m) if family is None else wbn.Family.from_spec(family)  # or any Family
+
+# %%
+if np.isinf(H.mean):
+    raise ValueError("This prior has an infinite mean, so the limit (3.5) does not exist.")
 
 # %% tags=["weights"]
 mean_score = H.mean + block.m
@@ -70,182 +147,113 @@ weights = {
     "optimal": wbn.optimal_weight(H, block.m),
 }
 
-# %% [markdown]
-# ## Simulation
-#
-# We fit the classifier many times, at sizes that grow with $\kappa \approx \rho n$.
 
 # %%
+def dealt_strengths(experiment):
+    """Evenly spaced quantiles of H, dealt out in pairs: a row of κ for each replicate.
+
+    If κ quantiles would miss a rare part of H, we take more and deal several different hands.
+    """
+    pairs = (experiment.kappa + 1) // 2
+    top_share = 1 - H.cdf(0.999 * H.bulk)  # of blocks as strong as the bulk of H's strongest part
+    wanted = 3 / max(top_share, 1e-4)  # quantiles, so that three fall there; but not too many
+    hands = min(int(np.ceil(wanted / pairs)), experiment.replicates)
+    quantiles = design.even_strengths(H, hands * pairs).reshape(pairs, hands)
+    hand = np.arange(experiment.replicates) * hands // experiment.replicates
+    return np.repeat(quantiles.T[hand], 2, axis=1)[:, -experiment.kappa :]
+
+
 experiments = design.experiments(block, rho, largest_n, effort)
 largest = experiments[-1]
-pd.DataFrame([{"n": e.n, "κ": e.kappa, "replicates": e.replicates} for e in experiments])
-
-# %% [markdown]
-# The strengths are evenly spaced quantiles of $H$. For each fit, the moments over the test point
-# are known exactly, so only the training sets are random. Under a skewed family, half the blocks
-# have their classes' parameters exchanged, which cancels a bias of order $n^{-1/2}$.
-
-
-# %%
-def measure(experiment):
-    rng = np.random.default_rng([seed, 1, experiment.n])
-    run = experiment.simulate_moments(weights, experiment.even_strengths(H), rng)
-    rows = {
-        name: {
-            "mean": run.mean[name].value,
-            "mean se": run.mean[name].se,
-            "variance": run.variance[name].value,
-            "variance se": run.variance[name].se,
-        }
-        for name in weights
-    }
-    return pd.DataFrame(rows).T
-
-
-by_size = pd.concat({e.n: measure(e) for e in experiments}, names=["n", "weight"])
-simulated = by_size.loc[largest.n]
-simulated.round(4)
-
-# %% [markdown]
-# ## Prediction
-#
-# `wbn.limit` integrates (3.5) and (3.6), and draws nothing. We give it $H_\kappa$, the law of the
-# strengths that the largest simulation really has.
-
+strengths = {e.n: dealt_strengths(e) for e in experiments}
+runs = {
+    e.n: e.simulate_moments(weights, strengths[e.n], np.random.default_rng([seed, 1, e.n]))
+    for e in experiments
+}
+say(
+    rf"""Now $H$ is {describe(H)}, and each block is {literal(block)}, so
+    $m={block.m}${"" if block.m == m else f" and the parameter `m = {m}` does not apply"}. The
+    library fits the classifier {largest.replicates:,} times at each size, up to $n={largest.n}$ and
+    $\kappa={largest.kappa}$, with evenly spaced quantiles of $H$ as the strengths."""
+)
 
 # %%
-def predict(law):
-    limits = {name: wbn.limit(w, law, block.m, largest.rho) for name, w in weights.items()}
-    rows = {name: {"mean": at.mean, "variance": at.variance} for name, at in limits.items()}
-    return pd.DataFrame(rows).T
+limits = {name: wbn.limit(w, H, block.m, largest.rho) for name, w in weights.items()}
+sizes = np.array(list(runs))
 
-
-strengths = largest.even_strengths(H)
-predicted = predict(design.law_of(strengths))
-predicted.round(4)
-
-# %% [markdown]
-# As $n$ grows, the simulated moments should settle on their limits under $H$ itself.
-
-# %%
-limits = predict(H).replace(0, np.nan)  # nothing is a share of 0
-
-fig, axes = plt.subplots(1, 2)
+fig, axes = plt.subplots(1, 2, figsize=(7, 2.4))
 for ax, moment in zip(axes, ["mean", "variance"], strict=True):
     for place, name in enumerate(weights):
-        shares = by_size.xs(name, level="weight") / limits.loc[name, moment]
-        ax.errorbar(
-            shares.index * 1.05**place,  # side by side
-            shares[moment],
-            2 * shares[f"{moment} se"].abs(),
-            marker="os^Dv"[place % 5],
-            label=name,
-        )
+        path = pd.DataFrame([getattr(run, moment)[name] for run in runs.values()])
+        path /= getattr(limits[name], moment) or np.nan  # nothing is a share of 0
+        marker = "os^Dv"[place % 5]
+        ax.errorbar(sizes * 1.05**place, path["value"], 2 * path["se"].abs(), marker=marker)
     ax.axhline(1, color="C6", linewidth=0.7)
     ax.set(xscale="log", xlabel="samples per class, $n$", ylabel=f"{moment} / its limit")
-    ax.set_xticks(shares.index, shares.index)
+    ax.set_xticks(sizes, sizes)
     ax.minorticks_off()
 fig.legend(ax.containers, list(weights), loc="outside upper center", ncols=4)
 show(
     fig,
     "convergence",
-    """Simulated moments, with two standard errors, as a share of their limits under $H$. A gap is
-    finite-$n$ bias, or the part of $H$ that finitely many quantiles miss.""",
+    """Simulated moments under each weight, with two standard errors, as a share of (3.5) and (3.6).
+    A gap is finite-$n$ bias, or the part of $H$ that finitely many quantiles miss.""",
     alt="For each weight, the ratios of simulated to limiting mean and variance against n.",
 )
 
 # %% [markdown]
-# ## Verdict
-#
-# A tolerance is five standard errors plus an allowance, which is fixed by the design:
-#
-# - With Gaussian blocks the mean has no finite-$n$ bias. The variance has a share of at most
-#   $(1 + \max\gamma^2)/2n$.
-# - Other families depart from Gaussian blocks, by more the more skewed or coarse they are.
-# - Scores too rare to have been drawn escape the standard error.
+# The verdicts are for the largest size, and take the limits under the very strengths that were
+# simulated. With Gaussian blocks the mean has no bias at finite $n$. The terms that step 2 dropped
+# raise the variance by a share of at most $(1 + \max\gamma^2)/2n$, and its tolerance allows that.
 
 # %%
-allowance = pd.DataFrame(
-    {name: largest.moment_allowance(w, strengths) for name, w in weights.items()}
-).T
-allowance.round(4)
+used = strengths[largest.n]
+law = design.law_of(used)
+predicted = pd.DataFrame(
+    [wbn.limit(w, law, block.m, largest.rho) for w in weights.values()], index=list(weights)
+)
+allowance = pd.DataFrame({name: largest.moment_allowance(w, used) for name, w in weights.items()})
+means = pd.DataFrame(runs[largest.n].mean, index=["value", "se"])
+variances = pd.DataFrame(runs[largest.n].variance, index=["value", "se"])
 
-# %% [markdown]
-# The control for the mean is the natural mistake: to treat the weight as independent of the
-# discriminant, which puts $m$ in place of $m+2$.
-
-
-# %%
-def mean_if_independent(w):
-    gamma2 = np.tile(strengths, 1 + 100_000 // len(strengths))
-    u = np.random.default_rng([seed, 2]).noncentral_chisquare(block.m, gamma2)
-    return largest.rho * np.mean(gamma2 * w(u))
-
+# For the control: fresh scores for the useful blocks, which share no noise with their votes.
+useful = np.tile(used[used > 0], 1 + 300_000 // (1 + np.count_nonzero(used)))
+fresh = np.random.default_rng([seed, 2]).noncentral_chisquare(block.m, useful)
+votes = largest.rho * law.mean * useful / useful.sum()
 
 check(
     "lemma-3-1-mean",
-    "The mean of the discriminant is (3.5), for every weight.",
+    "The mean of the discriminant is (3.5), for each weight.",
     predicted=predicted["mean"],
-    measured=simulated["mean"],
-    tolerance=SIGMAS * simulated["mean se"] + allowance["mean"],
+    measured=means.loc["value"],
+    tolerance=SIGMAS * means.loc["se"] + allowance.loc["mean"],
     control=Control(
-        "The weight is independent of the discriminant, so (3.5) has $m$ for $m+2$.",
-        predicted={name: mean_if_independent(w) for name, w in weights.items()},
+        "The weight is independent of the vote, so (3.5) has $m$ for $m+2$.",
+        predicted=[np.sum(votes * w(fresh)) for w in weights.values()],
     ),
     remedy="""That takes a weight that varies over the useful blocks' scores, and then a larger
     `effort` or `largest_n`.""",
     doubt=largest.doubt(H),
 )
 
-# %% [markdown]
-# The control for the variance makes the opposite mistake, and carries the $m+2$ over to (3.6).
-
 # %%
-variance_with_m_plus_2 = {
-    name: wbn.limit(w, design.law_of(strengths), block.m + 2, largest.rho).variance
-    for name, w in weights.items()
-}
 check(
     "lemma-3-1-variance",
-    "The variance of the discriminant is (3.6), for every weight.",
+    "The variance of the discriminant is (3.6), for each weight.",
     predicted=predicted["variance"],
-    measured=simulated["variance"],
-    tolerance=SIGMAS * simulated["variance se"] + allowance["variance"],
-    control=Control("(3.6) has $m+2$ too.", predicted=variance_with_m_plus_2),
+    measured=variances.loc["value"],
+    tolerance=SIGMAS * variances.loc["se"] + allowance.loc["variance"],
+    control=Control(
+        "(3.6) has $m+2$ too.",
+        predicted=[wbn.limit(w, law, block.m + 2, largest.rho).variance for w in weights.values()],
+    ),
     remedy="A larger `effort` or `largest_n` would settle it, unless the scores dwarf 2.",
     doubt=largest.doubt(H),
 )
 
 # %% [markdown]
-# ## Do the strengths follow $H$?
-#
-# Both claims are about $H_\kappa$, and the paper assumes that $H_\kappa$ tends to $H$ uniformly.
-# Each of our quantiles serves two blocks, so the two laws should differ by at most $1/\kappa$, or
-# twice that if $\kappa$ is odd.
-
-# %%
-grid = 1.1 * np.unique(strengths.clip(1e-100))  # a little above each strength
-check(
-    "strengths-follow-h",
-    "The law of the simulated strengths is $H$, to within two blocks' share.",
-    predicted=H.cdf(grid),
-    measured=design.law_of(strengths).cdf(grid),
-    tolerance=2 / largest.kappa,
-    control=Control("It is $H$, with every strength a fifth larger.", predicted=H.cdf(grid / 1.2)),
-    remedy="The strengths are all but 0.",
-    identity=True,
-)
-
-# %% [markdown]
-# ## What this leaves open
-#
-# - From these moments the paper goes on to show that $D_w$ becomes normal. The next notebook tests
-#   the error rates that follow.
-# - The lemma lets the classes differ in any direction. Each family here has one direction, and its
-#   opposite.
-#
 # ## Try it
 #
-# - Add a weight: `weights["soft"] = lambda u: u / (u + 10)`.
+# - Add a weight, which is any function of the scores: `weights["soft"] = lambda u: u / (u + 10)`.
 # - Use counts for blocks: `family = {"kind": "poisson", "mean": 5}`.
 # - Make most blocks useless: `H = wbn.Prior.discrete([0, 12], [0.9, 0.1])`.

@@ -1,12 +1,10 @@
 # %% [markdown]
 # # Theorem 3.1: the best weight
 #
-# The classifier picks class 1 when $D_w > \pi_0 = \ln(\pi_2/\pi_1)$. Theorem 3.1 says that, as
-# $D_w$ becomes normal with the moments of Lemma 3.1, its two error rates tend to
+# The classifier picks class 1 when $D_w > \pi_0 = \ln(\pi_2/\pi_1)$. Theorem 3.1 says that its two
+# error rates tend to
 #
-# $$ \mathcal E_1 = \Phi\left(-\frac{E(w)-\pi_0}{\sqrt{V(w)}}\right), $$
-#
-# $$ \mathcal E_2 = \Phi\left(-\frac{E(w)+\pi_0}{\sqrt{V(w)}}\right), \tag{3.8} $$
+# $$ \mathcal E_{1,2} = \Phi\left(-\frac{E(w) \mp \pi_0}{\sqrt{V(w)}}\right), \tag{3.8} $$
 #
 # and that, for equally likely classes, the risk $\pi_1\mathcal E_1 + \pi_2\mathcal E_2$ is least
 # for
@@ -14,8 +12,8 @@
 # $$ w_0(u) = \frac{\int \gamma^2 g(u; m+2, \gamma^2) \ dH}
 #    {u \int g(u; m, \gamma^2) \ dH} . \tag{3.9} $$
 #
-# If so, no rule for selecting or shrinking blocks by their scores can beat $w_0$ in the limit. We
-# set it against the usual ones.
+# So in the limit, no rule that selects or shrinks blocks by their scores can beat $w_0$. What is
+# special about this ratio?
 
 # %% tags=["parameters"]
 prior = {"kind": "discrete", "atoms": [0, 12], "probs": [0.9, 0.1]}  # H, the law of the strengths
@@ -32,41 +30,105 @@ output = None  # a folder for SVG copies of the figures
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import stats
+import sympy
+from scipy import integrate, stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check, describe, design, literal, say
+from weightedbn.bundle import SIGMAS, Control, Figures, check, describe, design, literal, say, table
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("04_optimal_weight", output)
 
 # %% [markdown]
-# ## By hand
+# ## Why it is true
 #
-# For $m=1$ and a single strength, (3.9) is $w_0(u) = \gamma \tanh(\gamma\sqrt u)/\sqrt u$. It
-# replaces the size $\sqrt u$ of the observed difference by the known size $\gamma$, and
-# discounts that by the doubt about its sign.
+# Steps 1 and 3 are the authors' proof. Step 2 is our reading of their formula. As in Lemma 3.1, a
+# block's observed difference is $z \sim N(\gamma, I)$, and its score is $u = |z|^2$.
 #
-# ## The prior, the family and the rivals
+# **1. Only a ratio matters.** $D_w$ is a sum of many small independent terms, so it becomes normal;
+# the paper appeals to Lyapunov's condition, and we take that as given. Its mean is $E(w)$ in class
+# 1 and $-E(w)$ in class 2, which gives (3.8). For equally likely classes the risk is
+# $\Phi(-E/\sqrt V)$, so the best weight makes $E^2/V$ as large as possible.
 #
-# To use your own, put any `Prior` in `H`, and any `Family` in `block`.
+# **2. The weight $w_0$ is a block's signal over its noise.** Up to constants, a block adds
+# $w\ z \cdot \gamma$ to the mean and $w^2 u$ to the variance. So its signal is $z \cdot \gamma$,
+# and its noise is $u$. By Lemma 3.1, the numerator of (3.9) is the expected signal at a given score
+# times the density of the scores. The denominator is $u$ times that density. So
+# $w_0(u) = \mathrm E[z \cdot \gamma \mid u]/u$, which is also the factor by which to multiply $z$
+# to best predict the true $\gamma$. The two moments become
+#
+# $$ E(w) = \rho\ \mathrm E[u\ w w_0], \qquad V(w) = 2\rho\ \mathrm E[u\ w^2] . $$
+#
+# **3. Cauchy–Schwarz.** Since $\mathrm E[u w w_0]^2 \le \mathrm E[u w^2]\ \mathrm E[u w_0^2]$, the
+# ratio $E^2/V$ is largest when $w$ is a multiple of $w_0$. Completing the square also says what any
+# other shape costs. With $t = 2E(w)/V(w)$, which is the best scale for $w$,
+#
+# $$ \frac{2E(w)^2}{V(w)} = E(w_0) - \rho\ \mathrm E[u\ (t w - w_0)^2] . $$
+#
+# SymPy checks this from (3.5), (3.6) and (3.9). It treats the two integrals over $H$ as unknown
+# functions, so the check covers every $m$ and $H$. The factor $\rho$ is common to all terms.
+
+# %% tags=["show"]
+u, w, t, top, density = sympy.symbols("u w t top density")  # w0 = top / (u density)
+best = top / (u * density)
+dE, dV, dE0 = w * top, 2 * u * w**2 * density, best * top  # under the integral in u
+dcost = u * (t * w - best) ** 2 * density
+assert sympy.expand(dE0 - dcost) == 2 * t * dE - t**2 * dV / 2
+
+E, V = sympy.symbols("E V")  # the integrals of dE and dV
+assert (2 * t * E - t**2 * V / 2).subs(t, 2 * E / V) == 2 * E**2 / V
+
+# %% [markdown]
+# Step 2 also gives $V(w_0) = 2E(w_0)$. That makes $D_{w_0}$ a log-likelihood ratio in the limit, so
+# $w_0$, at exactly this scale, is best for any class probabilities. The paper does not claim this.
+#
+# ## See it happen
+#
+# Let one block in ten have strength 12 and the rest be useless, with $m = 1$ and $\rho = 1$.
+
+
+# %% tags=["show"]
+def g(u, dof, strength):
+    return stats.ncx2.pdf(u, dof, strength)
+
+
+def plain_w0(u):  # (3.9)
+    return 0.1 * 12 * g(u, 3, 12) / (u * (0.9 * g(u, 1, 0) + 0.1 * g(u, 1, 12)))
+
+
+mean, _ = integrate.quad(lambda u: plain_w0(u) * 0.1 * 12 * g(u, 3, 12), 0, 200)
+plain_risk = stats.norm.cdf(-mean / np.sqrt(2 * mean))  # (3.8), with V = 2E
 
 # %%
-H = wbn.Prior.from_spec(prior)
-block = wbn.GaussianMean(m) if family is None else wbn.Family.from_spec(family)
-
-# %%
-w0 = wbn.optimal_weight(H, block.m)
-best_threshold = wbn.best_threshold(H, block.m)
+sparse = wbn.Prior.discrete([0, 12], [0.9, 0.1])
+library_w0 = wbn.optimal_weight(sparse, m=1)
+library_risk = wbn.limit(library_w0, sparse, m=1, rho=1).risk
 say(
-    f"""$H$ is {describe(H)}. Each block is {literal(block)}, so
-    $m={block.m}${"" if block.m == m else f" and the parameter `m = {m}` does not apply"}. The best
-    hard threshold for equal classes keeps scores from {best_threshold.threshold:.1f} up."""
+    f"""A score of 1 is probably noise, and gets the weight {plain_w0(1):.4f}. A score of 12 is
+    probably signal, and gets {plain_w0(12):.4f}. A score of 40 must owe much to luck, and gets
+    {plain_w0(40):.4f}. The risk is {plain_risk:.3%}. The library gives {library_w0(1):.4f},
+    {library_w0(12):.4f}, {library_w0(40):.4f} and {library_risk:.3%}."""
 )
 
 # %% [markdown]
-# These are the rivals of $w_0$: no weighting, feature selection, and James–Stein shrinkage. Add,
-# remove or rename them here, and the cells below will follow.
+# ## Any prior, weight and family
+
+# %%
+H = wbn.Prior.from_spec(prior)  # or any Prior
+block = wbn.GaussianMean(m) if family is None else wbn.Family.from_spec(family)  # or any Family
+
+# %%
+if np.isinf(H.mean):
+    raise ValueError("This prior has an infinite mean, so the limit (3.5) does not exist.")
+
+w0 = wbn.optimal_weight(H, block.m)
+best_threshold = wbn.best_threshold(H, block.m)
+say(
+    f"""Now $H$ is {describe(H)}, and each block is {literal(block)}, so
+    $m={block.m}${"" if block.m == m else f" and the parameter `m = {m}` does not apply"}. We set
+    $w_0$ against its rivals. One is feature selection at the best threshold, which keeps the scores
+    from {best_threshold.threshold:.1f} up."""
+)
 
 # %% tags=["weights"]
 shrinkage = max(block.m - 2, 1)
@@ -77,83 +139,74 @@ weights = {
 }
 
 # %% [markdown]
-# Here they are beside $w_0$, over the scores that the prior makes likely.
+# Beating a few rivals does not make a weight the best. So we also search among all weights that are
+# broken lines in $\sqrt u$ with 40 knots. The search sees only (3.5) and (3.6), and knows nothing
+# of (3.9). If $w_0$ were even slightly wrong, it would find a better weight.
 
 # %%
-OPTIMAL = "optimal (3.9)"
-contenders = {OPTIMAL: w0} | {name: w for name, w in weights.items() if name != OPTIMAL}
-styles = {name: ["-", "--", "-.", ":"][place % 4] for place, name in enumerate(contenders)}
-
 lowest = max(0.01, np.sqrt(block.m + H.quantile(0.001)) - 3)
-highest = np.sqrt(block.m + max(H.quantile(0.999), H.mean)) + 3
-root = np.linspace(lowest, highest, 400)
+highest = np.sqrt(block.m + max(H.quantile(0.999), H.bulk, H.mean)) + 3
+knots = np.linspace(lowest, highest, 40)
 
-fig, ax = plt.subplots(figsize=(6, 2.8))
-for name, w in contenders.items():
-    ax.plot(root, np.broadcast_to(w(root**2), root.shape), styles[name])
-ax.set(xlabel=r"root of the score, $\sqrt{u}$", ylabel="weight $w(u)$")
-ax.legend(ax.lines, list(contenders), loc="center left", bbox_to_anchor=(1, 0.5))
-show(
-    fig,
-    "weights",
-    "The optimal weight and its rivals.",
-    alt="Each weight as a function of the square root of the score.",
-)
 
-# %% [markdown]
-# ## The limiting risks
-#
-# We put each weight through (3.8), with equal class probabilities and with the given ones. The
-# paper proves optimality for the first only. Under the second the scale of a weight matters too,
-# and (3.9) has the right one because $V(w_0) = 2E(w_0)$. The training sets stay equal in size.
+def broken_line(heights):
+    return lambda u: np.interp(np.sqrt(u), knots, heights)
+
+
+def moments(heights):
+    return wbn.limit(broken_line(heights), H, block.m, rho)
+
+
+# E is linear in the heights and V is quadratic, so the best heights solve a linear system.
+peaks = np.eye(knots.size)
+alone = pd.DataFrame([moments(peak) for peak in peaks])
+in_pairs = pd.DataFrame([moments(pair) for pair in peaks[:-1] + peaks[1:]])
+variances = alone["variance"].to_numpy()
+overlaps = (in_pairs["variance"] - variances[:-1] - variances[1:]) / 2  # Only neighbours overlap.
+quadratic = np.diag(variances) + np.diag(overlaps, 1) + np.diag(overlaps, -1)
+found = np.linalg.lstsq(quadratic, 2 * alone["mean"], rcond=1e-10)[0]
 
 # %%
-EQUAL = "equal classes"
+OPTIMAL, EQUAL = "optimal (3.9)", "equal classes"
+contenders = {OPTIMAL: w0} | {name: w for name, w in weights.items() if name != OPTIMAL}
 class_priors = {EQUAL: (0.5, 0.5)}
 if class_prior[0] != class_prior[1]:
-    class_priors[f"{class_prior[0]:g} : {class_prior[1]:g}"] = tuple(class_prior)
+    class_priors[f"classes {class_prior[0]:g} : {class_prior[1]:g}"] = tuple(class_prior)
 
 
 def limiting_risks(w):
     return {label: wbn.limit(w, H, block.m, rho, p).risk for label, p in class_priors.items()}
 
 
-risks = pd.DataFrame({name: limiting_risks(w) for name, w in contenders.items()}).T
-risks.round(5)
-
-# %% [markdown]
-# Both sides of the next check come from (3.8), so it tests the algebra that leads to (3.9). The
-# simulations below test (3.8) itself.
-
-# %%
-ACCURACY = 1e-8  # of a limiting risk
-TIE = "The risks all but tie. Try a sparser prior, or a `rho` that gives a middling risk."
+challengers = {"the search's weight": broken_line(found)} | weights
+say(
+    f"""For equal classes, the search reaches a risk of {moments(found).risk:.6%}, and $w_0$ has
+    {limiting_risks(w0)[EQUAL]:.6%}."""
+)
 check(
-    "w0-is-optimal",
-    "No rival has a lower limiting risk than $w_0$, under either class prior.",
-    predicted=risks.loc[OPTIMAL],
-    measured=risks,
+    "theorem-3-1-optimum",
+    "Neither the search nor any rival finds a lower limiting risk than that of $w_0$.",
+    predicted=limiting_risks(w0),
+    measured={name: limiting_risks(w) for name, w in challengers.items()},
     relation=">=",
-    tolerance=ACCURACY,
-    control=Control("None beats the best threshold.", predicted=limiting_risks(best_threshold)),
-    remedy=TIE,
-    identity=True,
+    tolerance=1e-8,  # the accuracy of a limiting risk
+    control=Control(
+        "None beats the weight that is made for $m+2$.",
+        predicted=limiting_risks(wbn.optimal_weight(H, block.m + 2)),
+    ),
+    remedy="The risks all but tie. Try a sparser prior, or a `rho` that gives a middling risk.",
 )
 
 # %% [markdown]
-# ## Simulation
-#
-# We fit the classifier many times, at sizes that grow with $\kappa \approx \rho n$. Each time the
-# strengths are drawn afresh from $H$, and every weight sees the same data. Under a skewed family,
-# half the blocks have their classes' parameters exchanged, to cancel a bias of order $n^{-1/2}$.
+# That tests (3.9), given (3.8). To test (3.8) itself we fit the classifier many times, at sizes
+# that grow with $\kappa \approx \rho n$. Each time the strengths are drawn afresh from $H$, and
+# every weight sees the same data.
 
 # %%
 experiments = design.experiments(block, rho, largest_n, 2 * effort)
 largest = experiments[-1]
-pd.DataFrame([{"n": e.n, "κ": e.kappa, "replicates": e.replicates} for e in experiments])
 
 
-# %%
 def simulate(experiment, label):
     rng = np.random.default_rng([seed, experiment.n, list(class_priors).index(label)])
     return experiment.simulate_errors(contenders, H, rng, class_priors[label])
@@ -161,77 +214,78 @@ def simulate(experiment, label):
 
 runs = {label: simulate(largest, label) for label in class_priors}
 by_size = {e.n: simulate(e, EQUAL) for e in experiments[:-1]} | {largest.n: runs[EQUAL]}
-
-# %% [markdown]
-# As $n$ grows, each simulated risk should settle on its limit.
+limits = {name: wbn.limit(w, H, block.m, largest.rho).risk for name, w in contenders.items()}
 
 # %%
+root = np.linspace(lowest, highest, 400)
 sizes = np.array(list(by_size))
 
-fig, ax = plt.subplots(figsize=(6, 2.8))
-for place, (name, w) in enumerate(contenders.items()):
+fig, (left, right) = plt.subplots(1, 2, figsize=(7, 2.8))
+for place, (name, weight) in enumerate(contenders.items()):
+    style = {"color": f"C{place}", "linestyle": ["-", "--", "-.", ":"][place % 4]}
+    left.plot(root, np.broadcast_to(weight(root**2), root.shape), **style)
     path = pd.DataFrame([run.risk[name] for run in by_size.values()])
-    marker = "os^Dv"[place % 5]
-    ax.errorbar(sizes * 1.05**place, path["value"], 2 * path["se"], fmt=marker, color=f"C{place}")
-    limiting = wbn.limit(w, H, block.m, largest.rho).risk
-    ax.axhline(limiting, color=f"C{place}", linestyle=styles[name], linewidth=1)
-ax.set(xscale="log", xlabel="samples per class, $n$", ylabel="risk, equal classes")
-ax.set_xticks(sizes, sizes)
-ax.minorticks_off()
-ax.legend(ax.containers, list(contenders), loc="center left", bbox_to_anchor=(1, 0.5))
+    right.errorbar(sizes * 1.05**place, path["value"], 2 * path["se"], fmt=f"oC{place}")
+    right.axhline(limits[name], linewidth=1, **style)
+left.plot(knots, found, "k.", markersize=3)
+left.set(xlabel=r"root of the score, $\sqrt{u}$", ylabel="weight $w(u)$")
+right.set(xscale="log", xlabel="samples per class, $n$", ylabel="risk, equal classes")
+right.set_xticks(sizes, sizes)
+right.minorticks_off()
+fig.legend(left.lines, [*contenders, "the search"], loc="outside upper center", ncols=5)
 show(
     fig,
     "rivals",
-    "Simulated risks with two standard errors (points), and their limits (lines).",
-    alt="For each weight, the simulated risk against n, and a level line at its limit.",
+    """Left: $w_0$, its rivals, and the knots that the search found. Right: simulated risks with two
+    standard errors (points), and their limits (lines).""",
+    alt="The search's points lie on the optimal weight. Each simulated risk falls to its limit.",
+)
+
+# %%
+gains = pd.DataFrame([runs[EQUAL].gain(OPTIMAL, name) for name in contenders], list(contenders))
+summary = {
+    "limit": limits,
+    "simulated": {name: risk.value for name, risk in runs[EQUAL].risk.items()},
+    "limiting excess": {name: risk - limits[OPTIMAL] for name, risk in limits.items()},
+    "simulated excess": gains["value"],
+}
+table(
+    (100 * pd.DataFrame(summary)).round(2),
+    f"""Each weight's risk, and its excess over that of $w_0$, in per cent, for equal classes. The
+    simulation has $n={largest.n}$ and $\\kappa={largest.kappa}$, and no excess has a standard error
+    above {100 * gains["se"].max():.2g}.""",
 )
 
 # %% [markdown]
-# ## Verdict
-#
-# We compare each class's error with (3.8), at the largest size. A tolerance is five standard
-# errors plus an allowance for finite $n$. That comes from the exact errors of Gaussian blocks, and
-# is wider for a family that is skewed or coarse.
+# We compare each class's error with (3.8) at that size. The allowance for finite $n$ comes from the
+# exact errors of Gaussian blocks, and is wider for a family that is skewed or made of counts.
 
 
 # %%
 def compare_errors(label, name):
-    w = contenders[name]
-    simulated = pd.DataFrame(runs[label].errors[name], index=["class 1", "class 2"])
-    return pd.DataFrame(
-        {
-            "limit": wbn.limit(w, H, block.m, largest.rho, class_priors[label]).errors,
-            "simulated": simulated["value"],
-            "se": simulated["se"],
-            "allowance": largest.error_allowance(w, H, class_priors[label]),
-        }
-    )
+    w, probabilities = contenders[name], class_priors[label]
+    errors = pd.DataFrame(runs[label].errors[name], index=["class 1", "class 2"])
+    errors["limit"] = wbn.limit(w, H, block.m, largest.rho, probabilities).errors
+    errors["allowance"] = largest.error_allowance(w, H, probabilities)
+    return errors
 
 
-errors = pd.concat(
-    {(label, name): compare_errors(label, name) for label in class_priors for name in contenders}
-)
-errors.loc[EQUAL].xs("class 1", level=1).round(4)
-
-# %% [markdown]
-# The table shows class 1 under equal classes; the check covers every case. Its control is (3.8)
-# for a classifier that knows the parameters, and so has $E = \rho\mu$ and $V = 2\rho\mu$, where
-# $\mu$ is the mean of $H$.
-
-
-# %%
 def error_if_known(label, true_class):
+    """(3.8) for a classifier that knows the parameters: E = ρ × the mean of H, and V = 2E."""
     first, second = class_priors[label]
     cut = np.log(second / first) if true_class == "class 1" else np.log(first / second)
     signal = largest.rho * H.mean
     return stats.norm.cdf(cut, signal, np.sqrt(2 * signal)) if signal else float(cut >= 0)
 
 
+errors = pd.concat(
+    {(label, name): compare_errors(label, name) for label in class_priors for name in contenders}
+)
 check(
     "theorem-3-1-errors",
-    "Both class errors follow (3.8), for every weight and class prior.",
+    "Both class errors follow (3.8), for each weight and each pair of class probabilities.",
     predicted=errors["limit"],
-    measured=errors["simulated"],
+    measured=errors["value"],
     tolerance=SIGMAS * errors["se"] + errors["allowance"],
     control=Control(
         "Estimating the parameters costs nothing.",
@@ -242,108 +296,11 @@ check(
 )
 
 # %% [markdown]
-# The gain of $w_0$ over a rival is the difference of their risks. It is measured on the same
-# draws, so most of the noise cancels.
-
-# %%
-by_weight = errors.loc[EQUAL].groupby(level=0, sort=False).mean()  # over the two classes
-paired = pd.DataFrame([runs[EQUAL].gain(OPTIMAL, name) for name in contenders], list(contenders))
-gains = pd.DataFrame(
-    {
-        "limit": by_weight["limit"] - by_weight.loc[OPTIMAL, "limit"],
-        "simulated": paired["value"],
-        "se": paired["se"],
-        "allowance": by_weight["allowance"] + by_weight.loc[OPTIMAL, "allowance"],
-    }
-)
-gains.drop(OPTIMAL).round(4)
-
-# %%
-check(
-    "theorem-3-1-gains",
-    "On the same draws, $w_0$ gains over each rival what (3.8) predicts.",
-    predicted=gains["limit"],
-    measured=gains["simulated"],
-    tolerance=SIGMAS * gains["se"] + gains["allowance"],
-    control=Control("Every weight has the same risk.", predicted=0),
-    remedy=design.REMEDY,
-    doubt=largest.doubt(H),
-)
-
-# %% [markdown]
-# ## Can a nudge improve on $w_0$?
-#
-# Beating a few rivals does not make a weight the best. So we raise or lower $w_0$ by 1%, from some
-# score up. If its shape were wrong by more than about that much, one of these nudges would lower
-# the risk. A nudge from 0 up changes only its scale, which matters only under unequal classes.
-
-
-# %%
-def rise_in_risk(w, label):
-    return wbn.limit(w, H, block.m, rho, class_priors[label]).risk - risks.loc[OPTIMAL, label]
-
-
-def nudged(start, factor):
-    return lambda u: w0(u) * np.where(u >= start, factor, 1)
-
-
-shape_nudges = [(start, EQUAL) for start in np.linspace(lowest, highest, 6)[1:-1] ** 2]
-scale_nudge = (0, list(class_priors)[-1])
-rises = {
-    f"× {factor} from u = {start:.6g}, {label}": rise_in_risk(nudged(start, factor), label)
-    for start, label in [*shape_nudges, scale_nudge]
-    for factor in (0.99, 1.01)
-}
-check(
-    "w0-survives-nudges",
-    "No nudge of $w_0$ lowers its limiting risk.",
-    predicted=0,
-    measured=rises,
-    relation=">=",
-    tolerance=ACCURACY,
-    control=Control(
-        "None beats the weight that is made for blocks of twice the size.",
-        predicted=rise_in_risk(wbn.optimal_weight(H, 2 * block.m), EQUAL),
-    ),
-    remedy=TIE,
-    identity=True,
-)
-
-# %% [markdown]
-# ## Is the threshold a fair rival?
-#
-# A badly tuned threshold would flatter $w_0$. We try others, near it and far from it.
-
-
-# %%
-def threshold_risk(cut):
-    return wbn.limit(lambda u: u >= cut, H, block.m, rho).risk
-
-
-best_cut = best_threshold.threshold
-higher_cut = (max(np.sqrt(best_cut), lowest) + 0.5) ** 2
-cuts = [best_cut, 0.95 * best_cut, 1.05 * best_cut, *np.linspace(lowest, highest, 12) ** 2]
-check(
-    "best-threshold",
-    "No other threshold that we try has a lower limiting risk with equal classes.",
-    predicted=threshold_risk(best_cut),
-    measured={f"u ≥ {cut:.6g}": threshold_risk(cut) for cut in cuts},
-    relation=">=",
-    tolerance=1e-6,  # the best cut is itself found by a numerical search
-    control=Control("None beats a slightly higher one.", predicted=threshold_risk(higher_cut)),
-    remedy=TIE,
-    identity=True,
-)
-
-# %% [markdown]
-# ## What this leaves open
-#
-# - The theorem takes $H$ as known, and the blocks as independent.
-# - It is about the limit. At finite $n$ another weight can do slightly better.
-# - Under a family other than Gaussian means, errors are counted and the tolerances are wider.
+# The theorem takes $H$ as known and the blocks as independent. It is also about the limit: at
+# finite $n$ another weight can do slightly better.
 #
 # ## Try it
 #
-# - Add a rival: `weights["soft"] = lambda u: u / (u + 10)`.
+# - Add a rival, which is any function of the scores: `weights["soft"] = lambda u: u / (u + 10)`.
 # - Use waiting times for blocks: `family = {"kind": "exponential"}`.
 # - See what a wrong prior costs: `weights["wrong H"] = wbn.optimal_weight(wbn.Prior.point(4), 1)`.

@@ -1,9 +1,10 @@
 """One simulation of the classifier: its size, and what its results may be off by."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,15 +12,11 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from .._checks import Array, Weight, class_probabilities, weigh
+from ..planning.simulated import unseen
 from ..simulation import Family, Simulation, simulate
-from ..theory import Prior, exact_errors, limit
+from ..theory import Limit, Prior, exact_errors, limit
 from ._departure import curvature, is_gaussian, lattice_step, smoothing, two_sided
-from .tolerances import SIGMAS
 
-Share = Callable[[Array], Array]
-
-# An event that is expected this often, 15 times, goes unseen as rarely as `SIGMAS` is exceeded.
-_UNSEEN = -math.log(ndtr(-SIGMAS))
 _SCORE_RANGE = 10  # Standard deviations of √u. The quadrature sees no mass beyond.
 _ACCURACY = 1e-7  # Of an exact error rate.
 _STRONG = 1 - 1e-6  # The quantile of H that a simulation's million blocks reach.
@@ -114,8 +111,8 @@ class Experiment:
     def simulate_moments(
         self, weights: Mapping[str, Weight], strengths: Array, rng: Generator | int
     ) -> Simulation:
-        """A run with the same κ `strengths` in each replicate, for its `mean` and `variance`."""
-        return self._simulate(weights, strengths, rng, (0.5, 0.5), test_points=1)
+        """A run on `strengths` of shape (κ,) or (replicates, κ), for its `mean` and `variance`."""
+        return self._simulate(weights, strengths, test_points=1, seed=rng)
 
     def simulate_errors(
         self,
@@ -127,24 +124,26 @@ class Experiment:
         """A run with strengths drawn afresh from `prior`, for its `errors`, `risk` and `gain`."""
         rng = np.random.default_rng(rng)
         strengths = prior.sample((self.replicates, self.kappa), rng)
-        return self._simulate(weights, strengths, rng, class_prior, self.test_points)
+        return self._simulate(
+            weights, strengths, self.test_points, seed=rng, class_prior=class_prior
+        )
 
     def moment_allowance(self, weight: Weight, strengths: Array) -> dict[str, float]:
         """What to add to the sampling error of the "mean" (3.5) and the "variance" (3.6)."""
         law = law_of(strengths)
-        mean = self._mean_of(weight, law, share=self._departure)
+        departing = self._limit(lambda u: abs(weigh(weight, u)) * self._departure(u), law)
         # The estimated midpoint adds a share 1/2n, and the training set at most γ²/2n.
         gaussian = (1 + strengths.max()) / (2 * self.n)
-        variance = self._variance_of(weight, law, share=lambda u: gaussian + self._departure(u))
+        variance = self._departing_variance(weight, law, more=gaussian)
 
         # Scores too rare to have been drawn escape the standard error. Each adds a bounded term.
         highest = math.sqrt(self.family.m + strengths.max()) + _SCORE_RANGE
         u = np.linspace(0, highest, 2000)[1:] ** 2
         w = abs(weigh(weight, u))
-        unseen = _UNSEEN / self.replicates / self.n
+        rare = unseen(self.replicates) / self.n
         return {
-            "mean": mean + unseen * float(np.max(w * np.sqrt(strengths.max() * u))),
-            "variance": variance + unseen * float(np.max(2 * w**2 * u)),
+            "mean": departing.mean + rare * float(np.max(w * np.sqrt(strengths.max() * u))),
+            "variance": variance + rare * float(np.max(2 * w**2 * u)),
         }
 
     def error_allowance(
@@ -153,10 +152,10 @@ class Experiment:
         """What to add to the sampling error of each of the two class errors (3.8)."""
         bias = finite_n_bias(weight, prior, self.family.m, self.n, self.kappa, class_prior)
         # Part of that bias may come from training sets so rare that the run has none of them.
-        allowance = bias + np.minimum(bias, _UNSEEN / self.replicates) + _ACCURACY
+        allowance = bias + np.minimum(bias, unseen(self.replicates)) + _ACCURACY
         if is_gaussian(self.family):
             return allowance
-        unseen_errors = _UNSEEN / (self.replicates * self.test_points)
+        unseen_errors = unseen(self.replicates * self.test_points)
         return allowance + unseen_errors + self._shift_of_errors(weight, prior, class_prior)
 
     def doubt(self, prior: Prior) -> str:
@@ -199,23 +198,20 @@ class Experiment:
         c, constant = self._coefficients
         return np.minimum(c * u / self.n + constant, 1)
 
-    def _mean_of(self, weight: Weight, prior: Prior, share: Share) -> float:
-        """(3.5), with each score counted by its `share`."""
-        return limit(
-            lambda u: abs(weigh(weight, u)) * share(u), prior, self.family.m, self.rho
-        ).mean
+    def _limit(self, weight: Weight, prior: Prior) -> Limit:
+        return limit(weight, prior, self.family.m, self.rho)
 
-    def _variance_of(self, weight: Weight, prior: Prior, share: Share) -> float:
-        """(3.6), with each score counted by its `share`."""
-        part = limit(lambda u: weigh(weight, u) * np.sqrt(share(u)), prior, self.family.m, self.rho)
+    def _departing_variance(self, weight: Weight, prior: Prior, more: float = 0) -> float:
+        """(3.6), with each score counted by its share of departure and `more`."""
+        part = self._limit(lambda u: weigh(weight, u) * np.sqrt(self._departure(u) + more), prior)
         return part.variance
 
     def _shift_of_errors(self, weight: Weight, prior: Prior, class_prior: ArrayLike) -> Array:
         """How far (3.8) moves if √V departs as the family allows, and E with it or not."""
-        whole = limit(weight, prior, self.family.m, self.rho)
+        whole = self._limit(weight, prior)
         if not whole.variance:
             return np.zeros(2)
-        share = self._variance_of(weight, prior, self._departure) / whole.variance / 2
+        share = self._departing_variance(weight, prior) / whole.variance / 2
         first, second = class_probabilities(class_prior)
         cut = math.log(second / first)
         spread = math.sqrt(whole.variance)
@@ -224,12 +220,7 @@ class Experiment:
         return ndtr(shift - margin) - ndtr(-margin)
 
     def _simulate(
-        self,
-        weights: Mapping[str, Weight],
-        strengths: Array,
-        rng: Generator | int,
-        class_prior: ArrayLike,
-        test_points: int,
+        self, weights: Mapping[str, Weight], strengths: Array, test_points: int, **options: Any
     ) -> Simulation:
         gaussian = is_gaussian(self.family)
         return simulate(
@@ -238,7 +229,6 @@ class Experiment:
             family=self.family if gaussian else two_sided(self.family),
             n=self.n,
             replicates=self.replicates,
-            seed=rng,
-            class_prior=class_prior,
             test_points=None if gaussian else test_points,
+            **options,
         )

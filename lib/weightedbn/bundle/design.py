@@ -9,30 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Weight, count, positive
-from ..simulation import Family, GaussianMean, Simulation, simulate
+from ..families import Family
+from ..planning.simulated import simulate_gaussian, unseen
+from ..simulation import Simulation
 from ..theory import Prior
-from ._departure import count_variance, curvature, is_gaussian, lattice_step, smoothing
-from ._experiment import Experiment, even_strengths, finite_n_bias, law_of
+from ._departure import count_variance, curvature, is_gaussian
+from ._departure import lattice_step as lattice_step
+from ._departure import smoothing as smoothing
+from ._experiment import Experiment
+from ._experiment import even_strengths as even_strengths
+from ._experiment import finite_n_bias as finite_n_bias
+from ._experiment import law_of as law_of
 from .tolerances import kolmogorov_tolerance as kolmogorov_tolerance
 from .tolerances import log_log_slope as log_log_slope
-
-__all__ = [
-    "REMEDY",
-    "Experiment",
-    "blocks_for",
-    "curvature",
-    "even_strengths",
-    "experiments",
-    "finite_n_bias",
-    "fitting_cost",
-    "ladder",
-    "largest_size",
-    "lattice_step",
-    "law_of",
-    "replicates_for",
-    "simulate_from_prior",
-    "smoothing",
-]
 
 REMEDY = (
     "A larger `effort` resolves smaller differences. If the risk is near 0, lower `rho`; "
@@ -178,16 +167,11 @@ def simulate_from_prior(
     (0.13, 0.0003)
     """
     replicates = _replicates_held(kappa, effort)
-    run = simulate(
-        weights,
-        times * prior.sample((replicates, kappa), rng),
-        family=GaussianMean(m),
-        n=n,
-        replicates=replicates,
-        seed=rng,
-        class_prior=class_prior,
+    sizes = {"m": m, "n": n, "kappa": kappa, "replicates": replicates}
+    run = simulate_gaussian(
+        weights, prior.scaled(times), seed=rng, class_prior=class_prior, **sizes
     )
-    return run, 3 / replicates
+    return run, unseen(replicates, chance=math.exp(-3))
 
 
 def _replicates_held(kappa: int, effort: float) -> int:
