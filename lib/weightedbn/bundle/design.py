@@ -60,6 +60,7 @@ def experiments(
 
     Examples
     --------
+    >>> from weightedbn import GaussianMean
     >>> [(e.n, e.kappa, e.replicates) for e in experiments(GaussianMean(3), rho=0.5)]
     [(50, 25, 2500), (200, 100, 2500), (800, 400, 2500)]
     """

@@ -1,0 +1,135 @@
+"""Notebooks 01 to 04: the code that their claims rest on, and the verdicts under awkward input."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import weightedbn as wbn
+from weightedbn.bundle import SIGMAS, design
+
+from .robustness.harness import Notebook, unexpected
+
+SPARSE = wbn.Prior.discrete([0, 12], [0.9, 0.1])
+LAPLACE = {"kind": "effects", "n": 50, "useful": 0.02, "law": {"kind": "laplace", "scale": 0.3}}
+HORSESHOE = {"kind": "effects", "n": 50, "law": {"kind": "horseshoe", "scale": 0.002}}
+
+
+def notebook(number, **parameters):
+    (source,) = Path("notebooks").glob(f"{number}_*.py")
+    return Notebook(source, **parameters)
+
+
+@cache
+def names_after(number):
+    finished = notebook(number)
+    finished.run()
+    return finished.names
+
+
+def test_the_closed_forms_for_the_distance_agree_with_its_integral():
+    found = names_after("01")
+    scores = found["scores"]
+    for name, (family, _) in found["families"].items():
+        closed = [n / 2 * family.divergence(*family.parameters(4, n)) for n in scores.index]
+        assert scores[name].tolist() == pytest.approx(closed, abs=1e-7)
+    by_hand = 4 + 4**2 / (2 * scores.index - 4)
+    assert scores["exponential"].tolist() == pytest.approx(by_hand.tolist(), abs=1e-7)
+    assert found["exponential_score"](4, 100) == pytest.approx(by_hand[0], abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ["families['Gaussian'] = (wbn.GaussianMean(), stats.norm)"],
+        ["families = {'Gaussian': (wbn.GaussianMean(), stats.norm)}"],
+        ["gamma2 = 0.1", "sizes = [10_000, 100_000, 1_000_000]"],
+        ["gamma2 = 0.1", "sizes = [1e4, 1e6]"],
+        ["gamma2 = 1e-6"],
+    ],
+    ids="; ".join,
+)
+def test_a_remainder_lost_in_rounding_refutes_nothing(edits):
+    claims = notebook("01").edit(*edits).run()
+    assert claims and unexpected(claims) == {}
+
+
+def test_the_moment_by_hand_agrees_with_the_formula_and_the_library():
+    found = names_after("03")
+    terms, formula = found["terms"], found["formula"]
+    assert terms.mean() == pytest.approx(formula, abs=SIGMAS * stats.sem(terms))
+    assert found["by_library"] == pytest.approx(formula, rel=1e-8)
+
+
+def test_the_simulated_strengths_follow_the_prior():
+    found = names_after("03")
+    H, used = found["H"], found["used"]
+    grid = 1.1 * np.unique(used)  # a little above each strength
+    assert design.law_of(used).cdf(grid) == pytest.approx(H.cdf(grid), abs=2 / used.shape[1])
+
+
+def test_blocks_rarer_than_one_in_kappa_are_simulated():
+    rare = notebook("03").edit("H = wbn.Prior.discrete([0, 9], [0.999, 0.001])")
+    assert unexpected(rare.run()) == {}
+    assert np.mean(rare.names["used"] == 9) == pytest.approx(0.001, rel=0.2)
+    assert rare.claims["lemma-3-1-mean"]["predicted"] > 0
+
+
+@pytest.mark.parametrize("number", ["03", "04"])
+def test_a_law_of_effects_is_a_prior(number):
+    assert unexpected(notebook(number, prior=LAPLACE, effort=0.3).run()) == {}
+
+
+@pytest.mark.parametrize("number", ["03", "04"])
+def test_a_heavy_tail_stops_the_notebook_with_its_reason(number):
+    with pytest.raises(ValueError, match="^This prior has an infinite mean"):
+        notebook(number, prior=HORSESHOE).run()
+
+
+def test_the_best_weight_by_hand_agrees_with_the_library():
+    found = names_after("04")
+    u = np.array([0.1, 1, 12, 40])
+    assert found["plain_w0"](u) == pytest.approx(found["library_w0"](u), rel=1e-8)
+    assert found["plain_risk"] == pytest.approx(found["library_risk"], rel=1e-7)
+
+
+def test_the_search_comes_close_to_the_best_weight_without_being_it():
+    found = names_after("04")
+    excess = found["moments"](found["found"]).risk - found["library_risk"]
+    assert 1e-8 < excess < 1e-6
+
+
+def test_the_simulated_gains_over_the_rivals_are_the_limiting_ones():
+    found = names_after("04")
+    allowance = found["errors"]["allowance"].xs(found["EQUAL"]).groupby(level=0).mean()
+    for name in found["weights"]:
+        gain = found["gains"].loc[name]
+        predicted = found["limits"][name] - found["limits"][found["OPTIMAL"]]
+        tolerance = SIGMAS * gain["se"] + allowance[name] + allowance[found["OPTIMAL"]]
+        assert abs(gain["value"] - predicted) < tolerance < predicted
+
+
+@pytest.mark.parametrize("factor", [0.99, 1.01])
+@pytest.mark.parametrize(
+    ("start", "class_prior"), [(0, (0.8, 0.2)), *((u, (0.5, 0.5)) for u in (1.8, 7, 16, 28))]
+)
+def test_no_nudge_of_the_best_weight_lowers_its_risk(start, class_prior, factor):
+    w0 = wbn.optimal_weight(SPARSE, 1)
+
+    def risk(weight):
+        return wbn.limit(weight, SPARSE, 1, 1, class_prior).risk
+
+    assert risk(lambda u: w0(u) * np.where(u >= start, factor, 1)) > risk(w0)
+
+
+def test_no_other_threshold_beats_the_best_one():
+    def risk(cut):
+        return wbn.limit(lambda u: u >= cut, SPARSE, 1, 1).risk
+
+    keep = wbn.best_threshold(SPARSE, 1)
+    best = wbn.limit(keep, SPARSE, 1, 1).risk
+    cuts = [0.95 * keep.threshold, 1.05 * keep.threshold, *np.linspace(0.01, 6.6, 12) ** 2]
+    assert best == pytest.approx(risk(keep.threshold), abs=1e-8)
+    assert best < min(map(risk, cuts))
