@@ -148,6 +148,13 @@ def test_draws_from_a_heavy_tail_come_with_a_warning():
     assert "**Warning:** Half of the signal" in describe(prior)
 
 
+def test_missing_draws_are_left_out_with_a_warning(tmp_path):
+    (tmp_path / "d.csv").write_text("chain,d\n1,0.5\n1,NA\n2,-0.5\n")
+    with pytest.warns(UserWarning, match="left out: 1"):
+        prior = Prior.from_effects({"kind": "draws", "file": tmp_path / "d.csv", "column": "d"}, 2)
+    assert prior.mean == 0.25
+
+
 @pytest.mark.parametrize(
     ("law", "words"),
     [

@@ -82,7 +82,7 @@ def _of_spec(spec: _spec.Spec, where: str) -> Measure:
             measure = Measure.mixture(parts, fields["probs"])
         elif kind == "draws":
             with blaming(Path(fields["file"]).name):
-                measure = _draws(read_statistics(fields["file"], fields["column"])[0])
+                measure = _draws(*read_statistics(fields["file"], fields["column"]))
         elif kind in EFFECT_LAWS:
             measure, _ = squared(EFFECT_LAWS[kind](**fields))
         else:
@@ -103,8 +103,8 @@ def _atoms(d: Array, probs: Any) -> Measure:
     return Measure.of(d.astype(float) ** 2, probs)
 
 
-def _draws(d: Array) -> Measure:
-    """The law of the squares of equally likely draws, with a doubt if a few of them carry it."""
+def _draws(d: Array, missing: int = 0) -> Measure:
+    """The law of the squares of equally likely draws, with a warning of each doubt about them."""
     _require_in_range(np.quantile(abs(d), 0.99))
     squares = np.minimum(abs(d), _LARGEST_DRAW) ** 2
     measure = Measure.of(squares, np.ones(d.size))
@@ -112,16 +112,17 @@ def _draws(d: Array) -> Measure:
         _, pool = np.unique(np.log(squares + 1e-300) // _POOL_WIDTH, return_inverse=True)
         measure = Measure.of(np.bincount(pool, squares) / np.bincount(pool), np.bincount(pool))
 
+    doubts = [f"Rows that hold no draw were left out: {missing:,}."] if missing else []
     shares = np.sort(np.minimum(squares, _DECISIVE**2))[::-1]
-    if shares.std() <= _MAX_DOUBT * shares.mean() * np.sqrt(d.size):
-        return measure
-    few = np.searchsorted(shares.cumsum(), shares.sum() / 2) + 1
-    doubt = (
-        f"Half of the signal comes from {few:,} of the {d.size:,} draws, so other draws could "
-        "give quite another answer. Use more draws, or state the law itself."
-    )
-    warnings.warn(doubt, stacklevel=2)
-    return replace(measure, doubts=(doubt,))
+    if shares.std() > _MAX_DOUBT * shares.mean() * np.sqrt(d.size):
+        few = np.searchsorted(shares.cumsum(), shares.sum() / 2) + 1
+        doubts.append(
+            f"Half of the signal comes from {few:,} of the {d.size:,} draws, so other draws could "
+            "give quite another answer. Use more draws, or state the law itself."
+        )
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return replace(measure, doubts=tuple(doubts))
 
 
 def _require_in_range(d: float) -> None:

@@ -236,7 +236,7 @@ class Prior:
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        """Sentences that warn of draws, if a few of them carry the answer."""
+        """Warnings about draws: that a few of them carry the answer, or that some are missing."""
         return self.measure.doubts
 
     @property
