@@ -37,7 +37,12 @@ _PUBLIC_NAMES = {
         "Poisson",
     ],
     "simulation": ["Estimate", "Simulation", "simulate", "simulate_scores"],
-    "learning": ["WeightedBlockClassifier", "WeightedBlockClassifierCV", "estimate_prior"],
+    "learning": [
+        "NetworkClassifier",
+        "WeightedBlockClassifier",
+        "WeightedBlockClassifierCV",
+        "estimate_prior",
+    ],
     "planning": ["Pilot", "Study"],
     "embedded": [
         "EmbeddedFit",

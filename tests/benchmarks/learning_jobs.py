@@ -10,7 +10,13 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from weightedbn.learning import WeightedBlockClassifier, WeightedBlockClassifierCV, estimate_prior
+from weightedbn.families import Normal
+from weightedbn.learning import (
+    NetworkClassifier,
+    WeightedBlockClassifier,
+    WeightedBlockClassifierCV,
+    estimate_prior,
+)
 
 EM_SECONDS = 30
 
@@ -30,6 +36,12 @@ def plain_fit():
     """WeightedBlockClassifier.fit on 200 × 200,000, against GaussianNB.fit."""
     X, y = sparse_data(200_000)
     return lambda: WeightedBlockClassifier().fit(X, y), lambda: GaussianNB().fit(X, y)
+
+
+def network_fit():
+    """NetworkClassifier.fit with Normal blocks on 200 × 100,000, against GaussianNB.fit."""
+    X, y = sparse_data(100_000)
+    return lambda: NetworkClassifier(Normal()).fit(X, y), lambda: GaussianNB().fit(X, y)
 
 
 def one_pass():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
+from scipy.special import digamma
 
 from .._checks import Array, class_sizes, non_negative
 from ._spec import build
@@ -25,12 +26,15 @@ class Family(ABC):
 
     A subclass sets `centre` and defines `natural`, `moments`, `information` and `draw`. Each
     method takes a stack of values at once: θ has shape (..., m), and T has shape (..., d). The
-    statistic may be longer than the parameter, as it is in a network.
+    statistic may be longer than the parameter, as it is in a network. To be fitted to a table by
+    `NetworkClassifier`, it also defines `statistic`.
 
     Attributes
     ----------
     centre : ndarray of shape (m,)
         The θ midway between the classes.
+    n_columns : int
+        The number of columns of a table that one block takes.
 
     Examples
     --------
@@ -40,6 +44,7 @@ class Family(ABC):
     """
 
     centre: Array
+    n_columns: int = 1
 
     def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -83,6 +88,21 @@ class Family(ABC):
     @abstractmethod
     def draw(self, theta: Array, rng: Generator) -> Array:
         """T(x) for one observation x at each θ, of shape (..., d)."""
+
+    def statistic(self, x: Array) -> Array:
+        """T(x), of shape (..., d), for x of shape (..., n_columns). NaN if x is impossible."""
+        raise TypeError(
+            f"{type(self).__name__} needs a method statistic(x), which gives T(x), to classify data"
+        )
+
+    def admits(self, x: Array) -> Array:
+        """Whether each value in x is possible. By default a block's values are judged together."""
+        T = self.statistic(x).reshape(*x.shape[:-1], -1)
+        return np.broadcast_to(np.isfinite(T).all(axis=-1, keepdims=True), x.shape)
+
+    def optimism(self, n: int) -> float:
+        """Twice the log-likelihood that fitting n observations gains on average. It tends to m."""
+        return self.m
 
     def draw_average(self, theta: Array, n: int, rng: Generator) -> Array:
         """The average of T over n observations. Override it if its law is known."""
@@ -206,6 +226,12 @@ def effective_size(samples: Sizes) -> float:
     """h = n₁n₂/(n₁ + n₂), the factor that turns a distance into a score. It is n/2 if n₁ = n₂."""
     n1, n2 = class_sizes(samples)
     return n1 * n2 / (n1 + n2)
+
+
+def regression_optimism(n: int, coefficients: int) -> float:
+    """`Family.optimism` of a normal regression: -n E ln(σ̂²/σ²), where nσ̂²/σ² is χ²."""
+    n = max(n, coefficients + 1)
+    return -n * (digamma((n - coefficients) / 2) + math.log(2 / n))
 
 
 def unrepeated(theta: Array) -> Array:

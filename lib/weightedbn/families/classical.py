@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma, gammaln, polygamma
 
 from .._checks import Array, count, positive
-from .base import Family, times
+from .base import Family, regression_optimism, times
 
 _MAX_GAUSSIAN_SIZE = 5000  # Its three m × m matrices then take 600 MB.
 _NEWTON_STEPS = 2  # From Minka's start, these bring a gamma shape to within 1e-9.
@@ -46,6 +46,10 @@ class GaussianMean(Family, kind="gaussian"):
         self._root = np.linalg.cholesky(self._covariance).T
         self._precision = np.linalg.inv(self._covariance)
         self.centre = np.zeros(m)
+        self.n_columns = m
+
+    def statistic(self, x: Array) -> Array:
+        return x
 
     def natural(self, theta: Array) -> tuple[Array, Array]:
         eta = times(theta, self._precision)
@@ -78,6 +82,9 @@ class Exponential(Family, kind="exponential"):
     """
 
     centre = np.ones(1)
+
+    def statistic(self, x: Array) -> Array:
+        return np.where(x >= 0, x, np.nan)
 
     def natural(self, theta: Array) -> tuple[Array, Array]:
         return -theta, -np.log(theta[..., 0])
@@ -114,6 +121,9 @@ class Poisson(Family, kind="poisson"):
 
     def __init__(self, mean: float = 5.0) -> None:
         self.centre = np.array([positive("mean", mean)])
+
+    def statistic(self, x: Array) -> Array:
+        return np.where((x >= 0) & (x == x.round()), x, np.nan)
 
     def natural(self, theta: Array) -> tuple[Array, Array]:
         return np.log(theta), theta[..., 0]
@@ -153,6 +163,12 @@ class Gamma(Family, kind="gamma"):
     def __init__(self, shape: float = 3.0) -> None:
         self.centre = np.array([positive("shape", shape), 1.0])
 
+    def statistic(self, x: Array) -> Array:
+        return _vector(np.log(x[..., 0]), x[..., 0])
+
+    def optimism(self, n: int) -> float:
+        return regression_optimism(n, 1)  # Exact in the limit of a large shape.
+
     def natural(self, theta: Array) -> tuple[Array, Array]:
         shape, rate = np.moveaxis(theta, -1, 0)
         return _vector(shape, -rate), gammaln(shape.clip(0)) - shape * np.log(rate)
@@ -171,6 +187,8 @@ class Gamma(Family, kind="gamma"):
 
     def fit(self, average: Array) -> Array:
         gap = np.log(average[..., 1]) - average[..., 0]
+        # Equal values can round it below 0, and polygamma would then run for hours.
+        gap = np.where(gap > 0, gap, np.nan)
         # Minka's (2002) start is within 1.5%, and his Newton steps act on 1 / shape.
         shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
         for _ in range(_NEWTON_STEPS):
@@ -192,6 +210,12 @@ class Normal(Family, kind="normal"):
     """
 
     centre = np.array([0.0, 1.0])
+
+    def statistic(self, x: Array) -> Array:
+        return _vector(x[..., 0], x[..., 0] ** 2)
+
+    def optimism(self, n: int) -> float:
+        return regression_optimism(n, 1)
 
     def natural(self, theta: Array) -> tuple[Array, Array]:
         mu, variance = np.moveaxis(theta, -1, 0)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from .._checks import Array
-from .base import Family
+from .base import KINDS, Family
 
 # Lengths in θ are in standard deviations of an estimate from one observation.
 _TOLERANCE = 1e-3  # Far above the error of a derivative, and below what a simulation resolves.
@@ -44,6 +44,14 @@ class _Scores(NamedTuple):
     directions: Array
     slopes: Array
     covariance: Array
+
+
+def require_family(family: Family, n: int) -> None:
+    """Refuse what is no family, and a user's own if it is inconsistent. Ours are tested."""
+    if not isinstance(family, Family):
+        raise TypeError(f"family must be a Family such as GaussianMean(3), not {family!r}")
+    if type(family) not in KINDS.values():
+        require_consistent(family, n)
 
 
 def require_consistent(family: Family, n: int) -> None:

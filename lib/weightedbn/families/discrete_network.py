@@ -68,6 +68,7 @@ class DiscreteNetwork(Family, kind="discrete_network"):
         self._graph = Graph(list(states), edges, differ_in, _MAX_NODES)
         self.nodes = self._graph.nodes
         self.edges = self._graph.edges
+        self.n_columns = len(self.nodes)
         self.states = {
             node: count(f"the number of states of {node!r}", size, MAX_COUNT, least=2)
             for node, size in self._graph.by_node("states", states).items()
@@ -94,6 +95,15 @@ class DiscreteNetwork(Family, kind="discrete_network"):
     def with_edges(self, edges: Iterable[tuple[str, str]]) -> "DiscreteNetwork":
         """A network of the same nodes and pseudo-count, with other edges and default tables."""
         return DiscreteNetwork(self.states, edges, pseudo_count=self.pseudo_count)
+
+    def statistic(self, x: Array) -> Array:
+        admitted = self.admits(x).all(axis=-1, keepdims=True)
+        states = np.moveaxis(np.where(admitted, x, 0).astype(int), -1, 0)
+        joint = np.ravel_multi_index(tuple(states), tuple(self.states.values()))
+        return np.where(admitted, joint[..., None] == np.arange(len(self._uses)), np.nan)
+
+    def admits(self, x: Array) -> Array:
+        return (x >= 0) & (x < list(self.states.values())) & (x == x.round())
 
     def natural(self, theta: Array) -> tuple[Array, Array]:
         log_joint = times(self._log_cells(theta), self._uses.T)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._checks import Array, positive
 from .._mappings import number
 from ._graph import Graph
-from .base import Family, dot, unrepeated
+from .base import Family, dot, regression_optimism, unrepeated
 
 _MAX_NODES = 30  # The covariance of T then holds about a million numbers.
 _TOTAL_SLOPE = 0.5  # Shared among a node's parents by default, so that no variance builds up.
@@ -69,7 +69,8 @@ class GaussianNetwork(Family, kind="gaussian_network"):
         self._graph = Graph(nodes, edges, differ_in, _MAX_NODES)
         self.nodes = self._graph.nodes
         self.edges = self._graph.edges
-        self._size = 1 + len(self.nodes)
+        self.n_columns = len(self.nodes)
+        self._size = 1 + self.n_columns
         self._index_parameters()
         self._given = {"intercepts": intercepts, "slopes": slopes, "variances": variances}
         self.centre = self._given_centre(**self._given)
@@ -88,6 +89,14 @@ class GaussianNetwork(Family, kind="gaussian_network"):
     def with_edges(self, edges: Iterable[tuple[str, str]]) -> "GaussianNetwork":
         """A network of the same nodes, with other edges and default parameters."""
         return GaussianNetwork(self.nodes, edges)
+
+    def statistic(self, x: Array) -> Array:
+        z = np.insert(x, 0, 1, axis=-1)
+        return _flat(z[..., :, None] * z[..., None, :])
+
+    def optimism(self, n: int) -> float:
+        nodes = self._regressions.values()
+        return sum(regression_optimism(n, len(node.regressors)) for node in nodes)
 
     def natural(self, theta: Array) -> tuple[Array, Array]:
         # The standardised residuals are `residuals @ z`, and ℓ is -½ of their sum of squares.

@@ -29,7 +29,11 @@ def partition(
     if blocks is not None and not isinstance(blocks, str):
         if size != 1:
             raise ValueError("give either a list of blocks or block_size, not both")
-        return _listed(blocks, names, largest)
+        numbers = np.empty(len(names), int)
+        for number, (block, columns) in enumerate(_listed(blocks, names)):
+            _require_estimable(block, len(columns), largest)
+            numbers[columns] = number
+        return numbers
     _require_estimable(f"block 0 (block_size={size})", min(size, len(names)), largest)
     if blocks is None:
         return np.arange(len(names)) // size
@@ -46,6 +50,19 @@ def partition(
     return _merged(pairs, len(names), size)
 
 
+def equal_blocks(blocks: Blocks, size: int, names: Sequence[Hashable]) -> np.ndarray:
+    """The columns of each block, in the order listed, for a family that takes `size` of them."""
+    if blocks is None:
+        if len(names) % size:
+            raise ValueError(f"X has {len(names)} feature(s), but each block takes {size}")
+        return np.arange(len(names)).reshape(-1, size)
+    listed = _listed(blocks, names)
+    for block, columns in listed:
+        if len(columns) != size:
+            raise ValueError(f"{block} has {len(columns)} column(s), but the family takes {size}")
+    return np.array([columns for _, columns in listed])
+
+
 def _require_estimable(block: str, size: int, largest: int) -> None:
     if size > largest:
         raise ValueError(
@@ -54,34 +71,32 @@ def _require_estimable(block: str, size: int, largest: int) -> None:
         )
 
 
-def _listed(blocks: Iterable[Any], names: Sequence[Hashable], largest: int) -> np.ndarray:
-    """The user's blocks in their order, then each unlisted column on its own."""
-    if not isinstance(blocks, Iterable) or iter(blocks) is blocks:
+def _listed(blocks: Any, names: Sequence[Hashable]) -> list[tuple[str, list[int]]]:
+    """Each block's description and columns: the user's, then each unlisted column on its own."""
+    if isinstance(blocks, str) or not isinstance(blocks, Iterable) or iter(blocks) is blocks:
         raise ValueError(f"blocks must be a list or dict of lists of columns, not {blocks!r}")
-    named = list(blocks.items() if isinstance(blocks, Mapping) else enumerate(blocks))
     positions = _positions(names)
-    numbers = np.full(len(names), -1)
-    for number, (block, members) in enumerate(named):
+    owners: dict[int, str] = {}
+    listed = []
+    for key, members in blocks.items() if isinstance(blocks, Mapping) else enumerate(blocks):
+        block = f"block {key!r}"
         columns = list(members) if isinstance(members, Iterable) else []
         if isinstance(members, str) or not columns:
-            raise ValueError(f"block {block!r} must be a non-empty list, not {members!r}")
-        _require_estimable(f"block {block!r}", len(columns), largest)
+            raise ValueError(f"{block} must be a non-empty list, not {members!r}")
         for column in columns:
             is_key = isinstance(column, Hashable) and not isinstance(column, bool | np.bool_)
             if not is_key or column not in positions:
-                raise ValueError(
-                    f"block {block!r} lists {column!r}, which names no one column of X"
-                )
+                raise ValueError(f"{block} lists {column!r}, which names no one column of X")
             j = positions[column]
-            if numbers[j] >= 0:
+            if j in owners:
                 raise ValueError(
-                    f"blocks must not overlap: column {names[j]!r} is in block "
-                    f"{named[numbers[j]][0]!r} and again in block {block!r}"
+                    f"blocks must not overlap: column {names[j]!r} is in {owners[j]} and again in "
+                    f"{block}"
                 )
-            numbers[j] = number
-    unlisted = numbers < 0
-    numbers[unlisted] = len(named) + np.arange(unlisted.sum())
-    return numbers
+            owners[j] = block
+        listed.append((block, [positions[column] for column in columns]))
+    unlisted = (j for j in range(len(names)) if j not in owners)
+    return listed + [(f"the block of the unlisted column {names[j]!r}", [j]) for j in unlisted]
 
 
 def _positions(names: Sequence[Hashable]) -> dict[Hashable, int]:

@@ -11,7 +11,7 @@ NEGLIGIBLE = 1e-9  # a share of the variance that rounding could produce
 BATCH = 2**20  # values in a working array: 8 MB, however large the data
 
 _FEWEST_DOF = 5  # with fewer, the inverse of an estimated variance has itself no finite variance
-_CACHE = 2**16  # values that stay in the processor's cache
+CACHE = 2**16  # values that stay in the processor's cache
 _LONG_ROW = 2_000  # columns, from which a Python loop over the rows costs little
 _LEAST_SQUARE = 1e-280  # leaves room to divide by a sum of squares without overflow
 # How far rounding may move a computed constant, such as a row's total, relative to its size. The
@@ -165,7 +165,7 @@ def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> _Sums:
     else:
         to_do = np.arange(n_blocks)
 
-    step = _CACHE // (len(X) * m) + 1
+    step = CACHE // (len(X) * m) + 1
     for start in range(0, len(to_do), step):
         part = to_do[start : start + step]
         values = X.T[columns[part]].astype(float, copy=False)  # (blocks, m, rows)
@@ -185,7 +185,7 @@ def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> _Sums:
 
 def _add_row_by_row(sums: _Sums, X: np.ndarray, codes: np.ndarray) -> None:
     """Add up single columns in the order in which they lie in memory, which is quickest."""
-    for part in gen_batches(X.shape[1], _CACHE // 4):  # Four arrays are in use at once.
+    for part in gen_batches(X.shape[1], CACHE // 4):  # Four arrays are in use at once.
         origin = sums.origin[part, 0]
         totals = sums.totals[:, part, 0]
         squares = sums.products[part, 0, 0]

@@ -25,8 +25,8 @@ from .._checks import (
     weigh,
 )
 from ..families import DiscreteNetwork, Family, GaussianMean, GaussianNetwork
-from ..families.base import KINDS, Sizes
-from ..families.consistency import require_consistent
+from ..families.base import Sizes
+from ..families.consistency import require_family
 from ._blocks import Design, Discriminant, any_family, fit_blocks, gaussian_means, true_parameters
 from .results import Outcomes, Simulation
 
@@ -179,11 +179,8 @@ def _checked_strengths(strengths: ArrayLike, replicates: int) -> Array:
 def _checked_design(
     family: Family, n: Sizes, fitted_edges: Iterable[tuple[str, str]] | None
 ) -> Design:
-    if not isinstance(family, Family):
-        raise TypeError(f"family must be a Family such as GaussianMean(3), not {family!r}")
     sizes = class_sizes(n, least=2)
-    if type(family) not in KINDS.values():  # Our own are tested.
-        require_consistent(family, min(sizes))
+    require_family(family, min(sizes))
     if fitted_edges is None:
         return Design(family, model=family, sizes=sizes)
     if not isinstance(family, DiscreteNetwork | GaussianNetwork):
