@@ -50,7 +50,7 @@ show = Figures("10_your_prior", output)
 belief = {"effects": effects} if effects else {"prior": prior, "rho": rho, "n": n, "family": family}
 goals = {"class_prior": class_prior, "target_error": target_error, "seed": seed, "effort": effort}
 plan = Plan.from_parameters(**belief, **goals, m=m, features=features, samples=samples)
-study, answer, learned = plan.study, plan.answer, plan.points
+study, answer, learned = plan.study, plan.answer, plan.learned
 H = study.prior(plan.samples)
 planned, target = words.sizes(plan.samples), words.target(plan)
 if results:
@@ -72,13 +72,15 @@ else:
 
 places = {plan.samples: "the planned samples"}
 if answer.samples:
-    places = {answer.samples: "those", **places}
+    places = {answer.samples: "that many", **places}
 if answer.basis == "learned":
-    errors = [f"{with_margin(learned[size])} with {place}" for size, place in places.items()]
+    errors = [
+        f"{with_margin(learned[size])} with {places[size]}" for size in places if size in learned
+    ]
     whose = "`WeightedBlockClassifier`, which learns from the samples alone, has a simulated"
 else:
     errors = [f"{percent(plan.risk(size))} with {place}" for size, place in places.items()]
-    reason = simulated.obstacle(study, plan.samples) or "the study has too many blocks"
+    reason = plan.obstacle(plan.samples)
     verdict += f" This is a best case. The classifier that must learn was not simulated: {reason}."
     whose = "A classifier that knows the law of the effects and the variances has an"
 verdict += f" {whose} error of {', and '.join(errors)}."
@@ -122,13 +124,13 @@ show(fig, "answer", caption, alt="Error against sample size, with and without we
 # errors below the target. Every ± is two standard errors too.
 
 # %%
-sizes_needed = plan.sample_sizes | {"learned": answer.samples}
+needed = plan.sample_sizes | {"learned": answer.samples}
 rows = {}
-for rule, name in (RULE_NAMES | {"learned": "learned weight"} if learned else RULE_NAMES).items():
+for rule, name in (RULE_NAMES | {"learned": "learned weight"}).items():
     if rule != "learned" or plan.samples in learned:
         by_class = study.errors(plan.samples, rule, **plan.options)
         rates = map(percent, [study.risk(plan.samples, rule, **plan.options), *by_class])
-        rows[name] = [*rates, words.sizes(sizes_needed[rule]) * (not plan.guessing_suffices)]
+        rows[name] = [*rates, "none" if plan.guessing_suffices else words.sizes(needed[rule])]
 columns = ["error", "class 1", "class 2", f"samples for {target}"]
 table(
     pd.DataFrame.from_dict(rows, "index", columns=columns),

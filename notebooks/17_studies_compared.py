@@ -38,7 +38,7 @@ BASES = {
     "learned": "the simulated error of `WeightedBlockClassifier`",
     "bound": "a confidence bound from the pilot, for a classifier that knows the law of effects",
     "forecast": "the projected error of `WeightedBlockClassifierCV`, for at most thrice the pilot",
-    "best case": "the formula's error, if the law of the effects and the variances are known",
+    "best case": "the formula's error, or a pilot's bound, if all their assumptions hold",
 }
 
 

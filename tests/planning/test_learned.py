@@ -55,7 +55,7 @@ def test_the_learned_errors_are_those_of_the_classifier(study, sizes, shares):
 def test_the_drawn_products_have_the_law_that_a_wishart_matrix_gives(m):
     rng = np.random.default_rng(m)
     blocks, dof, gamma = 20_000, 7, 1.5
-    _, drawn = learned._draw(np.full(blocks, gamma), m, dof, rng)
+    _, drawn = learned.draw_blocks(np.full(blocks, gamma), m, dof, rng)
     z = rng.normal(size=(blocks, m)) + gamma * np.eye(m)[0]
     residuals = rng.normal(size=(blocks, dof, m))
     v = np.linalg.solve(residuals.mT @ residuals / dof, z[..., None])[..., 0]

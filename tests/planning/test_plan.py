@@ -68,6 +68,11 @@ def test_a_study_too_large_to_simulate_gets_a_best_case():
     assert Plan(study, target_error=0.1).answer == ((size, size), study.risk(size), "best case")
 
 
+def test_a_block_that_the_planned_samples_cannot_estimate_still_gets_a_learned_size():
+    samples, _, basis = Plan(wbn.Study(6, 4, m=10), 4, target_error=0.01, effort=0.1).answer
+    assert basis == "learned" and sum(samples) >= 12
+
+
 def test_the_table_reaches_the_strong_blocks_of_a_heavy_tail():
     study = wbn.Study(1000, {"kind": "horseshoe", "scale": 0.002})
     table = Plan(study, samples=50, target_error=0.5).weight_table()

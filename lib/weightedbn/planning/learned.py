@@ -65,7 +65,7 @@ def excess_errors(
     excess = []
     # With a stream for each replicate, every sample size sees the same effects and the same noise.
     for rng in np.random.default_rng(seed).spawn(max(_FEWEST_REPLICATES, round(replicates))):
-        known, estimated = _draw(np.sqrt(prior.sample(kappa, rng)), m, dof, rng)
+        known, estimated = draw_blocks(np.sqrt(prior.sample(kappa, rng)), m, dof, rng)
         if weight is None:
             scores = np.minimum(chi_square_scale(estimated.score, dof, m), MAX_STRENGTH)
             weights = optimal_weight(estimate_prior(scores, m), m, rtol=_WEIGHT_RTOL)(scores)
@@ -78,7 +78,7 @@ def excess_errors(
     return np.array(excess)
 
 
-def _draw(gamma: Array, m: int, dof: int, rng: np.random.Generator) -> tuple[_Blocks, _Blocks]:
+def draw_blocks(gamma: Array, m: int, dof: int, rng: np.random.Generator) -> tuple[_Blocks, _Blocks]:
     """One training set, with S = I and with S estimated on `dof` degrees of freedom."""
 
     def chi_square(df: int) -> Array:

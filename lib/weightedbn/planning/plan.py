@@ -175,12 +175,11 @@ class Plan:
         """The sizes that `weight.csv` is made for: `sample_size` if `sized`, else the planned."""
         return class_sizes(self.sample_size if self.sized else self.samples)
 
-    def learned(self, sizes: tuple[int, int]) -> Estimate | None:
-        """The risk of the classifier that must learn, unless `sizes` are beyond simulation."""
-        study = self.study
-        if study.features > _MOST_BLOCKS_SIMULATED or why_not(study.m, sizes, study.features):
-            return None
-        return study.simulated_risk(sizes, **self.options)
+    def obstacle(self, samples: Samples) -> str:
+        """Why the classifier that must learn is not simulated at this size; empty if it is."""
+        if self.study.features > _MOST_BLOCKS_SIMULATED:
+            return f"the limit is {_MOST_BLOCKS_SIMULATED:,} features, or blocks of them"
+        return why_not(self.study.m, class_sizes(samples), self.study.features)
 
     @cached_property
     def answer(self) -> Answer:
@@ -188,18 +187,19 @@ class Plan:
         needed = self.recommended if self.sized else None
         if self.pilot:
             return Answer(*pilot_answer(self.pilot, self.samples, self.class_prior, needed))
-        if self.learned(self.samples) is None:
-            return Answer(needed, self.risk(self.recommended), "best case")
-        found = needed and self._size(self.study, "learned")
+        found = needed and not self.obstacle(self.largest) and self._size(self.study, "learned")
         sizes = class_sizes(found) if found else None
+        if self.obstacle(sizes or self.samples):
+            return Answer(needed, self.risk(self.recommended), "best case")
         risk = self.study.risk(sizes or self.samples, "learned", **self.options)
         return Answer(sizes, risk, "learned")
 
     @cached_property
-    def points(self) -> dict[tuple[int, int], Estimate]:
-        """`learned` at the planned size, at that for a known H, and at the answer's."""
+    def learned(self) -> dict[tuple[int, int], Estimate]:
+        """The "learned" risk at the planned size, at that for a known H, and at the answer's."""
         sizes = [self.samples, self.recommended, self.answer.samples or self.samples]
-        return {size: risk for size in sizes if (risk := self.learned(size))}
+        simulated = [size for size in sizes if not self.obstacle(size)]
+        return {size: self.study.simulated_risk(size, **self.options) for size in simulated}
 
     @cached_property
     def sample_sizes(self) -> dict[str, Samples | None]:
@@ -255,7 +255,7 @@ class Plan:
         if self.pilot:
             return found | pilot_results(self.pilot, self.samples, self.class_prior)
         learned = [
-            {"samples": sizes, "risk": risk, "se": se} for sizes, (risk, se) in self.points.items()
+            {"samples": sizes, "risk": risk, "se": se} for sizes, (risk, se) in self.learned.items()
         ]
         return found | {"learned": learned, "doubts": self.study.prior(self.samples).doubts}
 
