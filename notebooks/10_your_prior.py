@@ -120,8 +120,8 @@ show(fig, "answer", caption, alt="Error against sample size, with and without we
 #
 # The paper's rules are told $H$ and the variances, and their errors can be computed exactly. In a
 # real study both must be learned from the same samples, so the answer comes from simulating
-# `WeightedBlockClassifier`. Its size is about the least at which the simulated error is two standard
-# errors below the target. Every ± is two standard errors too.
+# `WeightedBlockClassifier`. Its size is about the least at which the simulated error is two
+# standard errors below the target. Every ± is two standard errors too.
 
 # %%
 needed = plan.sample_sizes | {"learned": answer.samples}
