@@ -269,12 +269,12 @@ if checked in learned and (cells := sum(checked) * study.features * study.m) <= 
     tables = max(8, round(effort * min(1e7 / cells, 40)))
     excess = [excess_error(*checked) for _ in range(tables)]
     se = np.hypot(stats.sem(excess), learned[checked].se)
-    quarter = tuple(max(2, size // 4) for size in checked)
+    half = tuple(max(2, size // 2) for size in checked)
     check(
         "your-sample-size",
         f"With {words.sizes(checked)} samples, the learned error is {percent(answer.risk)}.",
         **comparison(answer.risk, plan.risk(checked) + np.mean(excess), se, tables),
-        control=Control("A quarter as many would do, if $H$ were known.", plan.risk(quarter)),
+        control=Control("Half as many would do, if $H$ were known.", plan.risk(half)),
         remedy="The error changes little with the size here. A larger `effort` resolves more.",
     )
 
