@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from .._checks import Array, Weight, positive
+from .._checks import Array, Weight, positive, weigh
 from ..theory import Prior, optimal_weight
 from ..theory.prior import MAX_STRENGTH
 
@@ -71,7 +71,7 @@ def excess_errors(
             weights = optimal_weight(estimate_prior(scores, m), m, rtol=_WEIGHT_RTOL)(scores)
             factors = deflated(weights, estimated.score, dof, m)
         else:
-            weights = factors = weight(estimated.score)
+            weights = factors = weigh(weight, estimated.score)
         ideal = w0(known.score)
         errors = _errors(estimated, factors, weights, sizes, shares)
         excess.append(errors - _errors(known, ideal, ideal, sizes, shares))
