@@ -19,6 +19,7 @@ _KNEE = 4.0
 _BIN_WIDTH = 0.1
 _ATOM_SPACING = 0.15
 _SD_NODES = 120  # for the law of the estimated standard deviation
+_NORMAL_DOF = 1e6  # from here on, t is z to six digits
 _Z_STEP = 0.25  # the trapezoid rule on a normal density is exact to rounding at this step
 _Z_REACH = 7.0
 
@@ -48,9 +49,11 @@ class EffectLikelihood:
         The grid of δ, which starts at 0.
     evidence : float
         2(ℓ̂ - ℓ), for the law under which no feature has an effect.
+    misfit : float
+        Kolmogorov's distance between the law of |t| and the likeliest that effects can give.
     """
 
-    def __init__(self, t: Array, dof: int, largest: float) -> None:
+    def __init__(self, t: Array, dof: float, largest: float) -> None:
         sizes = np.minimum(abs(t), largest)
         self.noncentralities = _grid(sizes.max(), _ATOM_SPACING)
         edges = _grid(sizes.max(), _BIN_WIDTH)
@@ -59,10 +62,12 @@ class EffectLikelihood:
             edges[-1] = np.inf
         counts = np.histogram(sizes, edges)[0]
         self._counts = counts[counts > 0]
-        self._chances = _bin_chances(edges, self.noncentralities, dof)[counts > 0]
+        chances = _bin_chances(edges, self.noncentralities, dof)
+        self._chances = chances[counts > 0]
         self._best = self._maximise()
         self._peak = self._log_likelihood(self._best).value
         self.evidence = 2 * (self._peak - self._counts @ np.log(self._chances[:, 0]))
+        self.misfit = abs(np.cumsum(counts / t.size - chances @ self._best)).max()
 
     def likeliest(self) -> Array:
         """The nonparametric maximum-likelihood estimate of p."""
@@ -134,8 +139,9 @@ def _grid(top: float, step: float) -> Array:
     return _KNEE * np.sinh(step * np.arange(int(last / step) + 2) / _KNEE)
 
 
-def _bin_chances(edges: Array, noncentralities: Array, dof: int) -> Array:
+def _bin_chances(edges: Array, noncentralities: Array, dof: float) -> Array:
     """P(|t| falls in each bin), with a column for each δ, where t = (δ + Z)/s."""
+    dof = min(dof, _NORMAL_DOF)
     law = stats.chi(dof, scale=dof**-0.5)
     sds = np.geomspace(law.ppf(1e-13), law.isf(1e-13), _SD_NODES)
     mass = law.pdf(sds) * sds

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import class_sizes
+from .._tables import read_samples, read_statistics
 from .pilot import Pilot
 from .search import Samples, class_ratio, in_ratio
 from .study import RULES
@@ -17,16 +18,17 @@ Shares = tuple[float, float]
 
 def load_pilot(spec: Mapping[str, Any], seed: int) -> tuple[Pilot, list[str]]:
     """The pilot that the mapping `pilot` describes, and what was left out of its table."""
-    from .tables import read_samples, read_statistics  # Only a file needs pandas.
-
-    options = {key: spec[key] for key in ("confidence", "df") if key in spec}
+    options: dict[str, Any] = {key: float(spec[key]) for key in ("confidence", "df") if key in spec}
     if "t" in spec:
         t, missing = read_statistics(spec["file"], spec["t"])
         left_out = [f"rows with no statistic: {missing:,}"] if missing else []
         return Pilot.from_t(t, spec["samples"], **options), left_out
 
+    from pandas import DataFrame  # It carries the names that a doubt may quote.
+
     table = read_samples(spec["file"], spec["label"], spec.get("ignore", []))
-    pilot = Pilot.from_data(table.X, table.y, seed=seed, **options)
+    X = DataFrame(table.X, columns=table.features, copy=False)
+    pilot = Pilot.from_data(X, table.y, seed=seed, **options)
     counted = {
         "columns that name or number the rows": ", ".join(table.identifiers),
         "columns that you listed": ", ".join(spec.get("ignore", [])),
@@ -67,6 +69,10 @@ def pilot_results(pilot: Pilot, planned: Pair, class_prior: Shares) -> dict[str,
             for point in pilot.learning_curve
         ],
     }
+    if pilot.doubts and pilot.learning_curve:
+        reach = pilot.within_reach(planned)
+        forecast = pilot.forecast(reach, class_prior=class_prior)
+        found["forecast"] = {"samples": reach, **forecast._asdict()}
     if pilot.doubts:
         found |= {"risk": dict.fromkeys(RULES), "errors": dict.fromkeys(RULES), "least_risk": None}
     return found
