@@ -91,23 +91,21 @@ about {100 * (then.upper - then.lower):.0f}."""
 
 
 def bound_in_words():
-    error = f"the classifier that knows the law of the effects errs at most {percent(answer.risk)}"
-    if answer.basis == "bound":
-        text = f"With {sizes(size)} samples {error}, at {confidence}."
+    best = answer.basis == "best case"
+    if answer.samples:
+        advice = f"**{'In the best case, you need' if best else 'Take'} {sizes(size)} samples.**"
+        advice += " Fewer than the pilot had are never advised." * (size != plan.recommended)
+    elif plan.guessing_suffices:
+        advice = "**Guessing already meets the target.**"
     else:
-        text = f"In the best case, with {sizes(size)} samples {error}, at {confidence}."
+        advice = f"**The pilot cannot promise {words.target(plan)}.** A larger one might."
+    text = f"""{advice} At {"that" if answer.samples else "the planned"} size, a classifier that \
+knows the law of the effects errs at most {percent(answer.risk)}{" in the best case" * best}, with \
+{confidence}."""
     if size in learned:
         text += f""" `WeightedBlockClassifier` must learn that law and the variances. Under the \
 worst plausible law it errs {words.with_margin(learned[size])} (simulated)."""
-    if answer.samples:
-        advice = "Take" if answer.basis == "bound" else "The best case is"
-        floor = ", as no class should be smaller than the pilot's" * (size != plan.recommended)
-        return f"**{advice} {sizes(size)} samples**{floor}. {text}"
-    if plan.guessing_suffices:
-        return f"**Guessing already meets the target.** {text}"
-    return (
-        f"**The pilot cannot promise {words.target(plan)}** at any size; a larger one might. {text}"
-    )
+    return text
 
 
 # %%
@@ -131,7 +129,7 @@ elif answer.basis == "best case":
     law = "$z$-statistics" if np.isinf(found.df) else f"$t$ with {found.df:g} degrees of freedom"
     caveat = f"""This takes the statistics to be unpaired and two-sample ({law}), and the features \
 to be independent. With a paired $t$, or correlated features such as genes, the real error can be \
-over 20% where the best case is near 0%. Please give the table of samples, so that it can be tested."""
+over 20% where the best case is near 0%. Give the table of samples, so that this can be tested."""
 summary = "\n\n".join(["\n".join(design), verdict, caveat])
 
 # %% [markdown] tags=["paper-only"]

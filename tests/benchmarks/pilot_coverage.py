@@ -1,6 +1,7 @@
 """The coverage and sharpness of a pilot's 90% bound, for the manual's table. About two minutes.
 
-Run `python -m tests.benchmarks.pilot_coverage [pilots for each design]`.
+Run `python -m tests.benchmarks.pilot_coverage [pilots for each design]`. It fails if the bound
+covers in under 90% of all pilots, or if over 2% of those of pure noise show signal.
 """
 
 import sys
@@ -33,6 +34,7 @@ def draw_pilot(study, size, rng):
 def main(pilots=100):
     rng = np.random.default_rng(1)
     print("| Design | Pilot | Truth | Median bound | Covers | Shows signal |")
+    covered, fooled = [], []
     for name, study in DESIGNS.items():
         truth = study.risk(PLANNED)
         for size in PILOT_SIZES:
@@ -41,6 +43,10 @@ def main(pilots=100):
             signal = np.mean([pilot.has_signal for pilot in drawn])
             shares = f"{np.median(bounds):.1%} | {np.mean(bounds >= truth):.0%} | {signal:.0%}"
             print(f"| {name} | {size} | {truth:.1%} | {shares} |", flush=True)
+            covered.append(np.mean(bounds >= truth))
+            fooled += [signal] * (name == "noise")
+    if np.mean(covered) < 0.9 or np.mean(fooled) > 0.02:
+        sys.exit(f"{np.mean(covered):.1%} covered, and {np.mean(fooled):.1%} of noise had signal")
 
 
 if __name__ == "__main__":
