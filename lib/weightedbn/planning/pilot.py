@@ -25,7 +25,7 @@ _HARMLESS_INFLATION = 1.25  # as when neighbouring features have a correlation o
 _INFLATION_SIGMAS = 4
 _SHUFFLES = 20
 _SPURIOUS_EVIDENCE = 1.0  # in a shuffled table; with more, noise passes for signal too often
-_HARMLESS_MISFIT = 0.1  # Correlated genes stay below this; F statistics of noise give 0.18.
+_HARMLESS_MISFIT = 0.1  # Public sets stayed below this; F statistics of noise give 0.2.
 _MISFIT_CHANCE = 0.01
 _REACH = 3  # times the pilot's size, as far as the forecast has been tested
 
