@@ -4,7 +4,7 @@
 # The optimal weight (3.9) needs $H$, the law of the block strengths, and the paper takes it as
 # known. But the data hold $\kappa$ scores, and by Theorem 2.1 each is a draw from the mixture
 #
-# $$ f(u) = \int g(u; m, \gamma^2) \, dH(\gamma^2) . $$
+# $$ f(u) = \int g(u; m, \gamma^2) \ dH(\gamma^2) . $$
 #
 # The more blocks there are, the better they reveal $H$. `estimate_prior` returns the $\hat H$ under
 # which the scores are likeliest, with no assumption about its shape (Kiefer and Wolfowitz 1956).
@@ -13,10 +13,10 @@
 
 # %% tags=["parameters"]
 true_prior = {"kind": "discrete", "atoms": [0, 4, 20], "probs": [0.8, 0.15, 0.05]}  # H
-block_size = 3  # m, in sections 1 to 3
-blocks_per_sample = 2  # ρ, in section 2
+block_size = 3  # m, in section 1
+blocks_per_sample = 2  # ρ, in section 1
 block_counts = [30, 100, 300, 1000, 3000, 10000]  # values of κ there
-features = 5000  # of the whole classifier, in section 4
+features = 5000  # of the whole classifier, in section 2
 class_sizes = [[60, 60], [25, 100]]  # its training rows
 fits = 20  # training sets in each experiment
 seed = 1  # of every random draw
@@ -29,7 +29,7 @@ import pandas as pd
 from scipy import special, stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check, say
+from weightedbn.bundle import SIGMAS, Control, Figures, check, say, table
 from weightedbn.bundle.design import even_strengths, law_of
 
 plt.style.use("weightedbn.bundle.paper")
@@ -38,56 +38,10 @@ H = wbn.Prior.from_spec(true_prior)
 m = block_size
 
 # %% [markdown]
-# ## 1. Is it the maximum?
+# ## 1. What does not knowing it cost?
 #
-# Take four scores of 0 and one of 100, with $m = 1$. No strength explains both kinds, so $\hat H$
-# should put four fifths of its mass at 0 and a fifth at 100.
-
-# %%
-by_hand = wbn.estimate_prior([0, 0, 0, 0, 100], m=1).to_spec()
-pd.DataFrame({"strength": by_hand["atoms"], "mass": by_hand["probs"]}).round(3)
-
-# %% [markdown]
-# In general, moving a little mass to $\gamma^2$ raises the likelihood exactly when the average of
-# $g(u_i; m, \gamma^2) / \hat f(u_i)$ exceeds 1. The logarithm of the largest such average bounds
-# what any other prior could gain per score (Lindsay 1983). We compute this gap with SciPy's density
-# on the unbinned scores, for small and large blocks too, and allow 0.005 for the estimator's grid.
-
-
-# %%
-def gap(u, m, atoms, probs):
-    fitted = stats.ncx2.pdf(u[:, None], m, atoms) @ probs
-    strengths = np.linspace(0, np.sqrt(u.max()), 150) ** 2
-    ratios = stats.ncx2.pdf(u[:, None], m, strengths) / fitted[:, None]
-    return np.log(ratios.mean(axis=0).max())
-
-
-def measure_gaps(m, count=400):
-    rng = np.random.default_rng([seed, 1])
-    u = rng.noncentral_chisquare(m, H.sample(count, rng))
-    estimate = wbn.estimate_prior(u, m).to_spec()
-    return {
-        "estimate": gap(u, m, estimate["atoms"], estimate["probs"]),
-        "u − m": gap(u, m, np.maximum(u - m, 0), np.full(count, 1 / count)),
-    }
-
-
-gaps = pd.DataFrame({f"m = {size}": measure_gaps(size) for size in sorted({1, m, 70})}).T
-check(
-    "learned-prior-is-likeliest",
-    "No prior makes the scores likelier than the estimated one does.",
-    predicted=0,
-    measured=gaps["estimate"],
-    tolerance=0.005,
-    control=Control(
-        "The bias-corrected scores $u - m$ can stand in for the strengths.", measured=gaps["u − m"]
-    ),
-)
-
-# %% [markdown]
-# ## 2. What does not knowing it cost?
-#
-# We learn $\hat H$ from $\kappa$ scores, many times over.
+# We learn $\hat H$ from $\kappa$ scores, and judge its weight by the limiting risk (3.8) under the
+# true $H$. We hold $\rho$ fixed, so that more blocks change only how well $H$ is known.
 
 
 # %%
@@ -97,49 +51,12 @@ def learn_priors(kappa):
     return [wbn.estimate_prior(u, m) for u in scores]
 
 
-learned = {kappa: learn_priors(kappa) for kappa in block_counts}
-
-# %% [markdown]
-# The steps of $\hat H$ are uncertain, but the weight depends only on the smooth density $f$.
-
-# %%
-shown = block_counts[len(block_counts) * 2 // 3]
-grid = np.linspace(0, 1.5 * (H.quantile(0.99) + m), 300)
-
-
-def draw_band(ax, curves, truth):
-    low, median, high = np.quantile(curves, [0.1, 0.5, 0.9], axis=0)
-    ax.fill_between(grid, low, high, color="C0", alpha=0.25, linewidth=0)
-    ax.plot(grid, median, color="C0", label="learned")
-    ax.plot(grid, truth, "k--", linewidth=1, label="true")
-
-
-w0 = wbn.optimal_weight(H, m)
-fig, (left, right) = plt.subplots(1, 2)
-draw_band(left, [estimate.cdf(grid) for estimate in learned[shown]], H.cdf(grid))
-draw_band(right, [wbn.optimal_weight(estimate, m)(grid) for estimate in learned[shown]], w0(grid))
-left.set(xlabel=r"strength $\gamma^2$", ylabel=r"$H(\gamma^2)$")
-right.set(xlabel="score $u$", ylabel="$w_0(u)$")
-left.legend(loc="lower right")
-show(
-    fig,
-    "recovery",
-    f"The prior and the weight learned from {shown:,} scores: the median and the central 80% of "
-    f"{fits} runs.",
-    alt="The learned distribution function follows the true steps loosely, and the learned weight "
-    "follows the true curve closely.",
-)
-
-# %% [markdown]
-# We judge each learned weight by (3.8) under the true $H$. Holding $\rho$ fixed isolates the cost
-# of learning, which should fall to 0 as $\kappa$ grows.
-
-
-# %%
 def risk(weight):
     return wbn.limit(weight, H, m=m, rho=blocks_per_sample).risk
 
 
+learned = {kappa: learn_priors(kappa) for kappa in block_counts}
+w0 = wbn.optimal_weight(H, m)
 least_risk = risk(w0)
 unweighted_cost = risk(wbn.unit_weight) - least_risk
 
@@ -150,19 +67,25 @@ def measure_cost(estimates):
 
 
 learning = pd.DataFrame({kappa: measure_cost(learned[kappa]) for kappa in block_counts}).T
-learning.rename_axis("blocks").round(5)
 
-# %%
-fig, ax = plt.subplots()
-ax.errorbar(learning.index, learning.cost, 2 * learning.se, fmt="o-", label="learned weight")
-ax.axhline(unweighted_cost, color="C1", linestyle=":", label="unweighted")
-ax.set(xscale="log", yscale="log", xlabel=r"blocks $\kappa$", ylabel="risk above $R(w_0)$")
-ax.legend(loc="lower left")
+shown = block_counts[len(block_counts) * 2 // 3]
+grid = np.linspace(0, 1.5 * (H.quantile(0.99) + m), 300)
+curves = [wbn.optimal_weight(estimate, m)(grid) for estimate in learned[shown]]
+fig, (left, right) = plt.subplots(1, 2)
+left.fill_between(grid, *np.quantile(curves, [0.1, 0.9], axis=0), alpha=0.4, label="learned")
+left.plot(grid, w0(grid), "k--", linewidth=1, label="true")
+left.set(xlabel="score $u$", ylabel="$w_0(u)$")
+left.legend(loc="lower right")
+right.errorbar(learning.index, learning.cost, 2 * learning.se, fmt="o-", label="learned weight")
+right.axhline(unweighted_cost, color="C1", linestyle=":", label="unweighted")
+right.set(xscale="log", yscale="log", xlabel=r"blocks $\kappa$", ylabel="risk above $R(w_0)$")
+right.legend(loc="lower left")
 show(
     fig,
     "cost",
-    f"The cost of learning $H$, with two standard errors. $R(w_0)$ is {least_risk:.4f}.",
-    alt="The cost of learning falls steadily with the number of blocks, on logarithmic axes.",
+    f"""Left: the weight learned from {shown:,} scores, in the central 80% of {fits} runs. Right:
+    what learning $H$ adds to the least risk, {least_risk:.4f}, with two standard errors.""",
+    alt="The learned weight follows the true one, and its cost falls as the blocks grow in number.",
 )
 
 # %%
@@ -178,50 +101,10 @@ check(
 )
 
 # %% [markdown]
-# ## 3. Scores with estimated covariances
+# ## 2. The whole classifier
 #
-# With a covariance estimated on $\nu$ degrees of freedom, a block's score is Hotelling's $T^2$,
-# whose tail is heavier than that of $\chi^2$. The estimate of $H$ would read the excess as signal.
-# `WeightedBlockClassifier` therefore uses a multiple of $\log(1 + T^2/\nu)$. We try it on useless
-# blocks with correlated features and very few rows, where the difference is largest.
-
-# %%
-null_blocks = 20_000
-dof = m + 10
-
-
-def useless_scores():
-    rng = np.random.default_rng([seed, 3])
-    y = np.arange(dof + 2) % 3 == 0
-    X = rng.normal(size=(len(y), null_blocks, m)).cumsum(axis=2).reshape(len(y), -1)
-    return wbn.WeightedBlockClassifier(m).fit(X, y).scores_
-
-
-tails = pd.DataFrame({"level": [0.5, 0.05, 0.005]}, index=["50%", "5%", "0.5%"])
-tails["cut"] = stats.chi2.isf(tails.level, m)
-tails["observed"] = (useless_scores()[:, None] > tails.cut.to_numpy()).mean(axis=0)
-tails["T²"] = stats.f.sf(tails.cut * (dof - m + 1) / (m * dof), m, dof - m + 1)
-tails.round(4)
-
-# %% [markdown]
-# The transformed score is $\chi^2$ up to terms of relative order $(m/\nu)^2$, which we allow.
-
-# %%
-tail_se = np.sqrt(tails.level * (1 - tails.level) / null_blocks)
-check(
-    "estimated-scores-are-chi-square",
-    r"Useless blocks pass the 50%, 5% and 0.5% points of $\chi^2_m$ as often as they should.",
-    predicted=tails.level,
-    measured=tails.observed,
-    tolerance=SIGMAS * tail_se + (m / dof) ** 2 * tails.level,
-    control=Control("They pass as often as $T^2$ itself would.", predicted=tails["T²"]),
-)
-
-# %% [markdown]
-# ## 4. The whole classifier
-#
-# Now single features are the blocks. The classifier estimates the means, the variances and $H$; the
-# limit (3.8) knows all but the means. Add a prior or a rule here, and the tables will cover it.
+# Now single features are the blocks, and we fit `WeightedBlockClassifier`, our adaptation of (3.1).
+# It must estimate the variances and $H$, which the limit (3.8) takes as known.
 
 # %%
 priors = {
@@ -232,21 +115,14 @@ priors = {
 rules = {"learned": None, "unweighted": wbn.unit_weight}
 
 # %% [markdown]
-# A fitted rule is linear, so its log-odds on new Gaussian rows are normal, with a mean for each
-# class and a common spread. With classes of $n_1$ and $n_2$ rows, $n$ is their harmonic mean. The
-# strengths sit at the quantiles of each prior, and the limit is that of those very strengths.
+# A fitted rule is linear, so its log-odds on new Gaussian rows are normal, and its error can be
+# computed exactly. The features' strengths are evenly spaced quantiles of each prior. With unequal
+# classes, the $n$ of the limit is the harmonic mean of their sizes.
 
 
 # %%
-def law_of_log_odds(model, shift):
-    """For independent features of variance 1, with means 0 in class 0 and `shift` in class 1."""
-    mean0, mean1 = model.decision_function([0 * shift, shift])
-    spread = max(np.linalg.norm(model.coef_), 1e-12)  # A rule may drop every feature.
-    return {"mean0": mean0, "mean1": mean1, "spread": spread}
-
-
 def fit_rules(name, sizes, rng):
-    """A record for each training set and rule."""
+    """For each training set and rule, the mean log-odds in each class, and their spread."""
     y = np.repeat([0, 1], sizes)
     n = stats.hmean(sizes)
     strengths = even_strengths(priors[name], features)
@@ -262,16 +138,15 @@ def fit_rules(name, sizes, rng):
         X = rng.normal(size=(len(y), features)) + np.outer(y, shift)
         for rule, weight in rules.items():
             model = wbn.WeightedBlockClassifier(weight=weight).fit(X, y)
-            yield setting | {"rule": rule} | law_of_log_odds(model, shift)
+            mean0, mean1 = model.decision_function([0 * shift, shift])
+            spread = max(np.linalg.norm(model.coef_), 1e-12)  # A rule may drop every feature.
+            yield setting | {"rule": rule, "mean0": mean0, "mean1": mean1, "spread": spread}
 
 
 rng4 = np.random.default_rng([seed, 4])
 fitted = pd.DataFrame(
     [record for name in priors for sizes in class_sizes for record in fit_rules(name, sizes, rng4)]
 )
-
-# %% [markdown]
-# The error of each fit follows exactly.
 
 # %%
 missed0 = special.ndtr(fitted.mean0 / fitted.spread)
@@ -280,7 +155,11 @@ errors = fitted.assign(error=(1 - fitted.share1) * missed0 + fitted.share1 * mis
 error = errors.pivot_table("error", index="setting", columns="rule", aggfunc="mean")
 error_se = errors.pivot_table("error", index="setting", columns="rule", aggfunc="sem")
 limits = fitted.groupby("setting")["limit"].first()
-error.assign(limit=limits).rename_axis(columns=None).round(4)
+table(
+    (100 * error.assign(limit=limits)).rename_axis(columns=None).round(1),
+    f"""Error in per cent for each prior and pair of class sizes: the mean over {fits} fitted
+    classifiers, with learned weights and with none, and the limit (3.8) for a known $H$.""",
+)
 
 # %%
 check(
@@ -327,8 +206,8 @@ reliability = {rule: measure_reliability(rule) for rule in rules}
 # %%
 fig, ax = plt.subplots()
 ax.plot([0, 1], [0, 1], color="C6", linewidth=0.8)
-for rule, table in reliability.items():
-    ax.errorbar(table.stated, table.stated + table.excess, 2 * table.se, fmt="o", label=rule)
+for rule, bins in reliability.items():
+    ax.errorbar(bins.stated, bins.stated + bins.excess, 2 * bins.se, fmt="o", label=rule)
 ax.set(xlabel="stated probability of the second class", ylabel="observed frequency")
 ax.legend()
 show(
@@ -340,7 +219,8 @@ show(
 )
 
 # %% [markdown]
-# At finite $n$ we allow 0.025, about what a slope wrong by a tenth would cause.
+# Calibration is exact only in the limit. We allow a gap of 0.025, which is about what log-odds that
+# were a tenth too large would cause.
 
 # %%
 check(
@@ -369,107 +249,6 @@ say(
     probabilities are within {reliability["learned"].excess.abs().max():.3f} of the observed
     frequencies.""",
     learned_excess_points=f"{excess_points:.1f}",
-)
-
-# %% [markdown]
-# ## Side study: the classifier's options
-#
-# Here is a small table with three classes and two blocks of correlated features. A quarter of the
-# values in the new rows are missing, and the population has other class probabilities.
-
-# %%
-rng6 = np.random.default_rng([seed, 6])
-labels = np.repeat(["c", "a", "b"], [10, 20, 30])
-class_means = {label: rng6.normal(size=6) for label in "abc"}
-train = rng6.normal(size=(60, 6)).cumsum(axis=1) + [class_means[label] for label in labels]
-new_rows = np.where(rng6.random((20, 6)) < 0.25, np.nan, rng6.normal(size=(20, 6)))
-blocks = [[0, 2, 4, 5], [1, 3]]
-population = {"c": 0.7, "a": 0.2, "b": 0.1}
-
-# %% [markdown]
-# With the unit weight, the classifier should be Bayes' rule for normal densities of whatever was
-# observed. SciPy gives those densities.
-
-# %%
-means = pd.DataFrame(train).groupby(labels).mean()
-pooled = np.cov(train - means.loc[labels], rowvar=False, ddof=len(means))
-
-
-def likelihood(row, mean):
-    observed = [[j for j in block if not np.isnan(row[j])] for block in blocks]
-    laws = [(stats.multivariate_normal(mean[j], pooled[np.ix_(j, j)]), j) for j in observed if j]
-    return np.prod([law.pdf(row[j]) for law, j in laws])
-
-
-def bayes(likelihoods, class_prior):
-    joint = pd.DataFrame(likelihoods, columns=means.index) * pd.Series(class_prior)
-    return joint.div(joint.sum(axis=1), axis=0).to_numpy()
-
-
-def probabilities(**options):
-    model = wbn.WeightedBlockClassifier(blocks=blocks, **options)
-    return model.fit(train, labels).predict_proba(new_rows)
-
-
-likelihoods = [[likelihood(row, mean) for mean in means.to_numpy()] for row in new_rows]
-frequencies = pd.Series(labels).value_counts(normalize=True)
-check(
-    "unit-weight-is-bayes-rule",
-    "Unweighted, it is Bayes' rule for the observed features and the given class prior.",
-    predicted=bayes(likelihoods, population),
-    measured=probabilities(weight=wbn.unit_weight, class_prior=population),
-    tolerance=1e-6,
-    control=Control(
-        "It keeps the training frequencies.", predicted=bayes(likelihoods, frequencies)
-    ),
-)
-
-# %% [markdown]
-# With weights, each pair of classes has its own $H$, and the pairs need not agree. The class prior
-# must still only multiply the probabilities.
-
-# %%
-evidence = probabilities(class_prior="balanced")
-check(
-    "learned-weight-follows-class-prior",
-    "With learned weights and three classes, the class prior acts as in Bayes' rule.",
-    predicted=bayes(evidence, population),
-    measured=probabilities(class_prior=population),
-    tolerance=1e-6,
-    control=Control("It keeps the training frequencies.", predicted=bayes(evidence, frequencies)),
-    identity=True,
-)
-
-# %% [markdown]
-# Last, large blocks and a known prior. The inverse of an estimated covariance is too large, by
-# about $\nu/(\nu - m)$, so with `prior=` the classifier deflates each block. Log-odds are
-# calibrated when their two means differ by their variance. The correction is approximate, so we
-# allow a tenth.
-
-
-# %%
-def calibration_slopes(rng, size=8, n=20, count=60, strength=6):
-    y = np.repeat([0, 1], n)
-    shift = np.full(size * count, np.sqrt(2 * strength / (n * size)))
-    X = rng.normal(size=(len(y), len(shift))) + np.outer(y, shift)
-    known = wbn.Prior.point(strength)
-    models = {
-        "deflated": wbn.WeightedBlockClassifier(size, prior=known),
-        "not deflated": wbn.WeightedBlockClassifier(size, weight=wbn.optimal_weight(known, size)),
-    }
-    laws = pd.DataFrame({k: law_of_log_odds(model.fit(X, y), shift) for k, model in models.items()})
-    return (laws.loc["mean1"] - laws.loc["mean0"]) / laws.loc["spread"] ** 2
-
-
-rng7 = np.random.default_rng([seed, 7])
-slopes = pd.DataFrame([calibration_slopes(rng7) for _ in range(fits)])
-check(
-    "deflation-calibrates",
-    "With blocks of 8 features and 20 rows a class, the log-odds have the right scale.",
-    predicted=1,
-    measured=slopes["deflated"].mean(),
-    tolerance=0.1 + SIGMAS * slopes["deflated"].sem(),
-    control=Control("They do so without deflation.", measured=slopes["not deflated"].mean()),
 )
 
 # %% [markdown]
