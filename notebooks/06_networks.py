@@ -19,7 +19,7 @@ gaussian_edges = [["A", "B"], ["B", "C"]]
 gamma2 = 4.0  # the strength of every block, for the first three results
 n = 400  # samples per class, for Theorem 2.1
 draws = 20_000  # blocks fitted in each experiment on Theorem 2.1 and Lemma 3.1
-training_sets = 40  # for Theorem 3.1; each has 2,048 blocks
+training_sets = 40  # for Theorem 3.1; each gives a pool of 2,048 fitted blocks
 seed = 1
 output = None  # a folder for SVG copies of the figures
 
@@ -170,12 +170,15 @@ check(
 # %% [markdown]
 # ## The errors, and the best weight
 #
-# Let one block in sixteen have strength 16, and the rest 0.75. An error rate responds most to its
-# variance when it is near 16%, so we take $\rho = 4$. We take $n = 4096$, so that little bias is
-# left. Fitting all $\kappa = 16384$ blocks again and again would be slow, but they are independent,
-# so we can resample. We fit a pool of blocks, let each vote on a few test points, add up $\kappa$
-# votes drawn from the pool, and count the sums that have the wrong sign. Chance in the test points
-# would shift the pool's mean, so we centre the pool at the exact mean of those fitted blocks.
+# Let one block in sixteen have strength 16, and the rest 0.75. An error rate is most sensitive to
+# the variance $V$ when it is near 16%, so we take $\rho = 4$. We take $n = 4096$, so that little
+# bias is left.
+#
+# Fitting all $\kappa = 16384$ blocks again and again would be slow. But they are independent, so we
+# can resample. We fit a smaller pool of blocks, and record each block's *vote*, which is its
+# weighted discriminant, at a few test points. We then add up $\kappa$ votes drawn from the pool,
+# and count how often the sum has the wrong sign. The luck of the test points would shift the mean
+# vote, so we first centre the votes at their exact mean, given the fitted blocks.
 
 # %%
 SAMPLES, RHO = 4096, 4
@@ -235,9 +238,11 @@ table(
 )
 
 # %% [markdown]
-# Averaging the two classes cancels the bias of order $\delta$. We allow the variance a further
-# relative error of $2(\gamma^2 + m)/n$ in the strongest blocks, which moves an error rate by at
-# most an eighth as much. For the bias of resampling we allow one over the number of blocks fitted.
+# In both networks $w_0$ makes the fewest errors. The tolerances are five standard errors, plus two
+# allowances. Averaging the two classes cancels the bias of order $\delta$, and for the next term we
+# allow the variance a relative error of $2(\gamma^2 + m)/n$ at the greatest strength. That moves an
+# error rate by at most an eighth as much. For the bias of resampling we allow one over the number
+# of blocks in a pool.
 
 # %%
 check(

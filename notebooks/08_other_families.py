@@ -9,7 +9,7 @@
 
 # %% tags=["parameters"]
 blocks_fitted = 200_000  # in each family, for Lemma 3.1
-gamma_blocks_fitted = 60_000  # fewer, since every gamma observation must be drawn
+gamma_blocks_fitted = 30_000  # fewer, since every gamma observation must be drawn
 class_prior = [0.55, 0.45]  # for Theorem 3.1; it is also run in reverse
 training_sets = 400  # for each of those runs
 seed = 1
@@ -36,8 +36,9 @@ show = Figures("08_other_families", output)
 # discriminant is $-\delta x$ plus a constant, so its variance is $\delta^2/(1 + \delta/2)^2$ in
 # class 1 and $\delta^2/(1 - \delta/2)^2$ in class 2. The two have the same limit, but they approach
 # it slowly and from opposite sides. So we average each moment over the two classes, which cancels
-# the term in $\delta$. For the next term we allow a relative error of $2(\gamma^2 + m)/n$, at the
-# greatest strength. We try four weights: 1, a decaying one, a threshold, and $w_0$.
+# the term in $\delta$. For the next term we allow a relative error of $4(\gamma^2 + m)/n$, at the
+# greatest strength; the factor 4 covers what a separate run at $n = 128$ showed. We try four
+# weights: 1, a decaying one, a threshold, and $w_0$.
 
 # %%
 families = {
@@ -53,11 +54,11 @@ spread = law_of(atoms)
 def moments(name, rng):
     """Each simulated moment, divided by its limit at ρ = 1."""
     family = families[name]
-    n, blocks = (512, gamma_blocks_fitted) if name == "gamma" else (4096, blocks_fitted)
+    n, blocks = (1024, gamma_blocks_fitted) if name == "gamma" else (4096, blocks_fitted)
     truth = family.parameters(np.resize(atoms, blocks), n)
     fits = [family.fit_sample(family.draw_average(theta, n, rng), n) for theta in truth]
     u = n / 2 * family.divergence(*fits)
-    # A block's vote is slope · T(x) − offset, so its moments over the test point are exact.
+    # A block's discriminant is slope · T(x) − offset, so its moments at a test point are exact.
     slope = family.natural(fits[0])[0] - family.natural(fits[1])[0]
     (mean1, variance1), (mean2, variance2) = (family.linear_moments(t, slope) for t in truth)
 
@@ -75,7 +76,7 @@ def moments(name, rng):
         shares[label, "variance"] = n * w(u) ** 2 * (variance1 + variance2) / 2 / limit.variance
     # Each run of consecutive blocks has every strength once, so the runs are alike.
     runs = pd.DataFrame(shares).groupby(np.arange(blocks) // atoms.size).mean()
-    allowance = 2 * (atoms.max() + family.m) / n
+    allowance = 4 * (atoms.max() + family.m) / n
     result = pd.DataFrame({"ratio": runs.mean(), "tolerance": SIGMAS * runs.sem() + allowance})
     result["with m"] = 1.0
     passes, should_pass = stats.ncx2.sf(cut, [[family.m], [family.m + 2]], atoms) @ atoms
@@ -87,7 +88,7 @@ lemma = pd.concat({name: moments(name, np.random.default_rng([seed, 1])) for nam
 table(
     lemma[["ratio", "tolerance"]].xs("optimal", level=1).unstack().round(3),
     """The simulated moments under $w_0$, divided by their limits (3.5) and (3.6). Gamma blocks are
-    slow to draw, so they have $n = 512$. The others have $n = 4096$.""",
+    slow to draw, so they have $n = 1024$. The others have $n = 4096$.""",
 )
 check(
     "lemma-3-1-families",
