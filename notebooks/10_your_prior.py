@@ -30,6 +30,8 @@ output = None  # a folder for SVG copies of the figures
 results = None  # a folder for results.json and weight.csv
 
 # %%
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -49,7 +51,8 @@ show = Figures("10_your_prior", output)
 
 belief = {"effects": effects} if effects else {"prior": prior, "rho": rho, "n": n, "family": family}
 goals = {"class_prior": class_prior, "target_error": target_error, "seed": seed, "effort": effort}
-plan = Plan.from_parameters(**belief, **goals, m=m, features=features, samples=samples)
+with warnings.catch_warnings(action="ignore"):  # The answer prints any doubt about draws.
+    plan = Plan.from_parameters(**belief, **goals, m=m, features=features, samples=samples)
 study, answer, learned = plan.study, plan.answer, plan.learned
 H = study.prior(plan.samples)
 planned, target = words.sizes(plan.samples), words.target(plan)

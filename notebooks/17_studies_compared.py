@@ -13,6 +13,8 @@ output = None  # a folder for SVG copies of the figures
 results = None  # a folder for results.json
 
 # %%
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -28,8 +30,9 @@ from weightedbn.planning.simulated import known_risk, rarity_doubt
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("17_studies_compared", output)
 
-stated = read_files(files)
-plans = {name: Plan.from_parameters(**parameters) for name, parameters in stated.items()}
+with warnings.catch_warnings(action="ignore"):  # The answer prints any doubt about draws.
+    stated = read_files(files)
+    plans = {name: Plan.from_parameters(**parameters) for name, parameters in stated.items()}
 if results:
     write_results(results, {name: plan.results() for name, plan in plans.items()})
 

@@ -68,17 +68,20 @@ def excess_errors(
         known, estimated = draw_blocks(np.sqrt(prior.sample(kappa, rng)), m, dof, rng)
         if weight is None:
             scores = np.minimum(chi_square_scale(estimated.score, dof, m), MAX_STRENGTH)
-            weights = optimal_weight(estimate_prior(scores, m), m, rtol=_WEIGHT_RTOL)(scores)
+            learned = optimal_weight(estimate_prior(scores, m), m, rtol=_WEIGHT_RTOL)
+            weights = weigh(learned, scores)
             factors = deflated(weights, estimated.score, dof, m)
         else:
             weights = factors = weigh(weight, estimated.score)
-        ideal = w0(known.score)
+        ideal = weigh(w0, known.score)
         errors = _errors(estimated, factors, weights, sizes, shares)
         excess.append(errors - _errors(known, ideal, ideal, sizes, shares))
     return np.array(excess)
 
 
-def draw_blocks(gamma: Array, m: int, dof: int, rng: np.random.Generator) -> tuple[_Blocks, _Blocks]:
+def draw_blocks(
+    gamma: Array, m: int, dof: int, rng: np.random.Generator
+) -> tuple[_Blocks, _Blocks]:
     """One training set, with S = I and with S estimated on `dof` degrees of freedom."""
 
     def chi_square(df: int) -> Array:

@@ -269,7 +269,7 @@ class Study:
         shares = class_shares(class_ratio(ratio), class_prior)
         floor = self.least_risk(shares)
         most = self.largest_size(ratio)
-        options = {"class_prior": shares, "seed": _fixed(seed), "effort": effort}
+        seed = _fixed(seed)  # Every size then sees the same draws.
         search = partial(least_size, target=target, floor=floor, most=most)
 
         def exact(rule: str, smaller: int) -> float:
@@ -279,7 +279,7 @@ class Study:
             sizes = class_sizes(in_ratio(smaller, ratio))
             if smaller < least or sum(sizes) - 2 < self.m:
                 return 1.0
-            found = self.simulated_risk(sizes, **options)
+            found = self.simulated_risk(sizes, class_prior=shares, seed=seed, effort=effort)
             return found.value + _MARGIN * found.se
 
         # Strong blocks are slow to integrate, so start well short of the largest size.

@@ -100,11 +100,11 @@ def study(study: Study, samples: Samples, describe: Callable[[dict], str]) -> st
     """A study in one line, where `describe` puts the specification of a law into words."""
     spec = study.prior(samples).to_spec()
     units = "features" if study.m == 1 else f"blocks of size {study.m}"
-    if study.effects is None:
+    if study.useful is None:
         return f"{study.features:,} {units}, whose strengths follow {describe(spec)}"
-    some = "all useful" if study.useful == 1 else f"of which {100 * study.useful:g}% are useful"
+    some = "" if study.useful == 1 else f" of which {100 * study.useful:g}% are useful,"
     law = describe(spec["law"] | {"useful": 1})
-    return f"{study.features:,} {units}, {some}, with effects $d$ that follow {law}"
+    return f"{study.features:,} {units},{some} with effects $d$ that follow {law}"
 
 
 def rule_table(plan: Plan, study: Study) -> str:
