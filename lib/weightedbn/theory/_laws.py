@@ -19,7 +19,7 @@ _PIECES = 16  # Cubics on so many pieces of each panel give its integral to abou
 
 
 class Horseshoe(stats.rv_continuous):
-    """The law of |Cauchy| × normal (Carvalho, Polson and Scott, 2010)."""
+    """The law of |Cauchy| × normal. Its density is eˣ E₁(x) / √(2π³), with x = d²/2."""
 
     def _pdf(self, d: Array) -> Array:
         x = d**2 / 2
