@@ -81,7 +81,7 @@ def read_table(model: BaseEstimator, X: ArrayLike, *, reset: bool, **options: An
     A masked value becomes NaN.
     """
     if isinstance(X, np.ma.MaskedArray) and X.mask.any():
-        X = (X if X.dtype.kind == "f" else X.astype(object)).filled(np.nan)
+        X = np.ma.filled(X if X.dtype.kind == "f" else X.astype(object), np.nan)
     table = validate_data(model, X, reset=reset, **options)
     labels = list(X.columns) if hasattr(X, "columns") else None
     if reset:

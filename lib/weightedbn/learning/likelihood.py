@@ -57,7 +57,8 @@ def warn_of_misfit(statistics: Statistics, rows: np.ndarray, in_class: np.ndarra
     sizes = np.array([half, in_class.sum() - half])
     scores = likelihood_ratio(family, off_the_edge(family, averages, sizes), sizes)
     scores = scores[np.isfinite(scores) & np.tile(statistics.varies[::every], _SHUFFLES)]
-    if scores.size and scores.mean() / family.m > _limit(family.m * scores.size):
+    dof = family.m * scores.size
+    if scores.sum() > (1 + _SLACK) * dof + _SIGMAS * np.sqrt(2 * dof):
         warnings.warn(
             f"the data do not fit {family!r:.200}: random halves of one class score "
             f"{scores.mean() / family.m:.1f} times what they should, so useless blocks will look "
@@ -65,8 +66,3 @@ def warn_of_misfit(statistics: Statistics, rows: np.ndarray, in_class: np.ndarra
             "use WeightedBlockClassifierCV",
             stacklevel=4,
         )
-
-
-def _limit(dof: int) -> float:
-    """The most that a χ² variable should reach, over its degrees of freedom."""
-    return 1 + _SLACK + _SIGMAS * np.sqrt(2 / dof)
