@@ -2,10 +2,7 @@
 # # Studies compared
 #
 # Each parameter file is answered under its own design: its own features, samples, class
-# probabilities and target. For one file's full report, pass that file alone to `make run`.
-
-# %% [markdown] tags=["paper-only"]
-# To compare files of your own, put them in one folder and run `make run PARAMS=that_folder`.
+# probabilities and target. `make run` writes this page for a folder, and more for a single file.
 
 # %% tags=["parameters"]
 files = ["priors/study.yml", "priors/spike_and_slab.yml", "priors/pilot_t.yml"]  # of any kind
@@ -40,7 +37,7 @@ if results:
 BASES = {
     "learned": "the simulated error of `WeightedBlockClassifier`",
     "bound": "a confidence bound from the pilot, for a classifier that knows the law of effects",
-    "forecast": "the projected error of `WeightedBlockClassifierCV`, for at most thrice the pilot",
+    "forecast": "the projected error of `WeightedBlockClassifierCV`, with its range",
     "best case": "the formula's error, or a pilot's bound, if all their assumptions hold",
 }
 
@@ -60,12 +57,20 @@ def design_in_words(name, plan):
     return " ".join([f"- **{literal(name)}**: {belief}.", design, *notes])
 
 
+def reach(plan):
+    return plan.pilot.within_reach(plan.samples)
+
+
 def answer_in_words(name, plan):
     samples, risk, basis = plan.answer
     none = "none needed" if plan.guessing_suffices else "no size"
     size = f"**{words.sizes(samples)}**" if samples else none
     target = words.target(plan) + words.default(plan.stated_target is None)
-    return [literal(name), target, size, words.percent(risk), basis]
+    error = words.percent(risk)
+    if basis == "forecast":
+        found = plan.pilot.forecast(reach(plan), class_prior=plan.class_prior)
+        error += f" ({found.lower:.0%} to {found.upper:.0%}) with {words.sizes(reach(plan))}"
+    return [literal(name), target, size, error, basis]
 
 
 designs = "\n".join(design_in_words(*item) for item in plans.items())
@@ -84,12 +89,12 @@ say(text, answer=text)
 fig, ax = plt.subplots(figsize=(6.5, max(3, 0.22 * len(plans))))
 lines = []
 for i, plan in enumerate(plans.values()):
-    size = plan.answer.samples
-    curve = plan.curve_sizes(size or plan.samples)
-    errors = [100 * plan.promised(sizes) for sizes in curve]
+    forecast = plan.answer.basis == "forecast"  # The formula's curve does not apply to it.
+    size = reach(plan) if forecast else plan.answer.samples or plan.samples
+    curve = plan.curve_sizes(size)
+    errors = [np.nan if forecast else 100 * plan.promised(sizes) for sizes in curve]
     lines += ax.semilogx(np.sum(curve, axis=1), errors, ["-", "--", "-.", ":"][i % 4])
-    if size:
-        ax.plot(sum(size), 100 * plan.answer.risk, "o", color=lines[-1].get_color())
+    ax.plot(sum(size), 100 * plan.answer.risk, "o", color=lines[-1].get_color())
 ax.set(xlabel="samples in both classes together", ylabel="error (%)", ylim=(0, None))
 words.plain_ticks(ax.xaxis)
 # A file's name is not mathematics, and the font has few alphabets.
@@ -100,7 +105,7 @@ show(
     fig,
     "answer",
     """Each dot is an answer in the table. Each curve is the error when the law of the effects and
-    the variances are known or, for a pilot, the bound on that error.""",
+    the variances are known or, for a pilot, the bound on that error. A forecast has no curve.""",
     alt="One curve of error against sample size for each file.",
 )
 
