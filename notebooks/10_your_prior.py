@@ -247,7 +247,7 @@ check(
 
 
 # %%
-def excess_error(n1, n2):
+def excess_error(n1, n2, rng):
     h, shift = effective_size((n1, n2)), np.zeros((study.features, study.m))
     shift[:, 0] = np.sqrt(study.prior((n1, n2)).sample(study.features, rng) / h)
     means = np.array([shift.ravel(), np.zeros(shift.size)])
@@ -270,7 +270,8 @@ def error_of(log_odds_at_means, slope):
 checked = answer.samples or plan.samples
 if checked in learned and (cells := sum(checked) * study.features * study.m) <= 1e7:
     tables = max(8, round(effort * min(1e7 / cells, 40)))
-    excess = [excess_error(*checked) for _ in range(tables)]
+    streams = np.random.default_rng([seed, 3]).spawn(tables)
+    excess = [excess_error(*checked, stream) for stream in streams]
     se = np.hypot(stats.sem(excess), learned[checked].se)
     half = tuple(max(2, size // 2) for size in checked)
     check(
