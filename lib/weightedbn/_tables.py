@@ -1,6 +1,7 @@
 """A user's CSV or TSV file. `csv.reader` splits the cells; we find the header and what is data."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections import defaultdict
@@ -20,11 +21,11 @@ _MAX_BYTES = 2_500_000_000  # the most cells, each with 17 digits
 _MAX_COLUMNS = 200_000
 _TOO_LARGE = f"a table may have at most {MAX_CELLS:,} cells, {_MAX_COLUMNS:,} columns and 2.5 GB"
 _MAX_TITLE = 200  # rows above the header
-_BATCH = 200_000  # cells are held as text at a time; the first batch settles the decimal mark
+_BATCH = 100_000  # cells are held as text at a time; the first batch settles the decimal mark
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 _WORDS = dict.fromkeys(_MISSING, np.nan) | {"TRUE": 1, "True": 1, "FALSE": 0, "False": 0}
 _NOT_UTF8 = "this is not text in UTF-8; unpack it if it is compressed, and save it as CSV UTF-8"
-_NUMBER = re.compile(r"[+\-\u2212]?\d*[.,]?\d+([eE][+-]?\d+)? *")
+_NUMBER = re.compile(r"[+\-\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)? *")
 _NEGATIVE = re.compile(r"-[\d.,]+")
 _THOUSANDS = re.compile(r"[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3} *")
 _SUBJECT = re.compile(r"(sample|subject|patient|participant|row)[ _.]?(id|names?|no\.?|number)?")
@@ -99,17 +100,22 @@ class _Table:
         self._words: dict[int, dict[str, int]] = defaultdict(dict)
 
     def read(self, columns: list[int]) -> Array:
-        """Those columns as floats, as `_number` reads them."""
+        """Those columns as floats, with NaN for a missing value and infinity for a word."""
         parts, mark, rows = [], "", self._checked_rows()
+        worded: set[int] = set()
         while batch := list(islice(rows, 1 + _BATCH // len(self.names))):
             cells = [row[j] for row in batch for j in columns]
             mark = mark or _decimal_mark(cells, len(columns), self._delimiter)
-            # A point among decimal commas must not pass for one.
-            spelt = cells if mark == "." else (c.replace(".", "?").replace(",", ".") for c in cells)
-            values = np.fromiter(map(_number, spelt), float, len(cells))
+            plain = cells.copy()
+            for k in worded:
+                plain[k :: len(columns)] = ["inf"] * len(batch)
+            values = _plain_numbers(plain, mark)
             for index in np.flatnonzero(np.isinf(values)).tolist():
                 row, k = divmod(index, len(columns))
-                self._words[columns[k]].setdefault(cells[index], self.lines[row - len(batch)])
+                values[index] = value = _number(cells[index], mark)
+                if value in (np.inf, -np.inf):
+                    worded.add(k)
+                    self._words[columns[k]].setdefault(cells[index], self.lines[row - len(batch)])
             parts.append(values.reshape(len(batch), len(columns)))
         return np.concatenate(parts)
 
@@ -192,13 +198,24 @@ def _position(names: list[str], name: str) -> int:
     return found[0]
 
 
-def _number(cell: str) -> float:
-    """The number in a cell: NaN if it is missing, and infinity if it is a word."""
-    try:
-        return np.inf if "_" in cell else float(cell)  # Python would read the name 1_2 as 12.
-    except ValueError:
-        plain = cell.replace("\N{MINUS SIGN}", "-")
-        return _WORDS.get(cell.strip(), np.inf) if plain == cell else _number(plain)
+def _plain_numbers(cells: list[str], mark: str) -> Array:
+    """All the cells as floats, twice as fast as `float` gives them; all infinite if any is not."""
+    from pandas import read_csv  # Only a file needs pandas.
+
+    text = io.StringIO("\n".join([*cells, ""]))
+    layout = {"header": None, "sep": "\t", "skip_blank_lines": False, "low_memory": False}
+    with suppress(TypeError, ValueError):
+        found = read_csv(text, decimal=mark, na_values=_MISSING, keep_default_na=False, **layout)
+        return found.to_numpy().astype(float, casting="safe").reshape(len(cells))
+    return np.full(len(cells), np.inf)
+
+
+def _number(cell: str, mark: str) -> float:
+    """The number in one cell: NaN if it is missing, and infinity if it is a word."""
+    plain = cell.strip().replace("\N{MINUS SIGN}", "-")
+    if _NUMBER.fullmatch(plain) and ("." if mark == "," else ",") not in plain:
+        return float(plain.replace(",", "."))
+    return _WORDS.get(plain, np.inf)
 
 
 def _decimal_mark(cells: list[str], width: int, delimiter: str) -> str:

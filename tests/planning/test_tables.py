@@ -142,6 +142,16 @@ def test_batches_change_neither_the_values_nor_the_line_in_a_message(tmp_path, m
         tables.read_samples(save(tmp_path, CSV.replace(f"{X[11, 0]},", "x,")), "diagnosis")
 
 
+@pytest.mark.parametrize("batch", [1, 5, 100])
+@pytest.mark.parametrize("mark", [".", ","])
+def test_a_cell_reads_alike_whatever_shares_its_batch(tmp_path, monkeypatch, batch, mark):
+    monkeypatch.setattr(tables, "_BATCH", batch)
+    cells = ["0.25", "", "7", "NA", "TRUE", "1e-3", " -2.5 ", "\N{MINUS SIGN}4", ".5", "3."]
+    text = "i;d\n" + "".join(f"x;{cell}\n" for cell in cells).replace(".", mark)
+    found = tables.read_statistics(save(tmp_path, text), "d")
+    assert (found.t.tolist(), found.missing) == ([0.25, 7, 1, 0.001, -2.5, -4, 0.5, 3], 2)
+
+
 @pytest.mark.parametrize("limit", ["MAX_CELLS", "_MAX_COLUMNS", "_MAX_BYTES"])
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(tables, limit, 3)
