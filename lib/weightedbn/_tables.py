@@ -64,7 +64,8 @@ def read_samples(path: Path | str, label: str, ignore: Sequence[str] = ()) -> Sa
         raise ValueError(f"there is no column of numbers beside {label!r:.60}")
     table.require_numbers(np.compress(kept, columns), "; if it is no feature, list it in 'ignore'")
     names = np.array(table.names, object)[columns]
-    return SampleTable(X[:, kept], y, [name for name in names[~kept] if name], list(names[kept]))
+    X = np.compress(kept, X, axis=1)
+    return SampleTable(X, y, [name for name in names[~kept] if name], list(names[kept]))
 
 
 def read_statistics(path: Path | str, name: str) -> Statistics:
@@ -101,22 +102,22 @@ class _Table:
 
     def read(self, columns: list[int]) -> Array:
         """Those columns as floats, with NaN for a missing value and infinity for a word."""
-        parts, mark, rows = [], "", self._checked_rows()
+        width, parts, mark = len(columns), [], ""
+        rows = self._checked_rows(sorted({*range(len(self.names))} - {*columns}, reverse=True))
         worded: set[int] = set()
         while batch := list(islice(rows, 1 + _BATCH // len(self.names))):
-            cells = [row[j] for row in batch for j in columns]
-            mark = mark or _decimal_mark(cells, len(columns), self._delimiter)
-            plain = cells.copy()
-            for k in worded:
-                plain[k :: len(columns)] = ["inf"] * len(batch)
-            values = _plain_numbers(plain, mark)
-            for index in np.flatnonzero(np.isinf(values)).tolist():
-                row, k = divmod(index, len(columns))
-                values[index] = value = _number(cells[index], mark)
-                if value in (np.inf, -np.inf):
+            mark = mark or _decimal_mark([*chain(*batch)], width, self._delimiter)
+            held = {(i, k): row[k] for k in worded for i, row in enumerate(batch)}
+            for i, k in held:  # A column of names must not slow down the rest.
+                batch[i][k] = "inf"
+            values = _plain_numbers(batch, mark)
+            for i, k in np.argwhere(np.isinf(values)).tolist():
+                cell = held.get((i, k), batch[i][k])
+                values[i, k] = _number(cell, mark)
+                if abs(values[i, k]) == np.inf:
                     worded.add(k)
-                    self._words[columns[k]].setdefault(cells[index], self.lines[row - len(batch)])
-            parts.append(values.reshape(len(batch), len(columns)))
+                    self._words[columns[k]].setdefault(cell, self.lines[i - len(batch)])
+            parts.append(values)
         return np.concatenate(parts)
 
     def is_identifier(self, j: int, values: Array) -> bool:
@@ -140,7 +141,7 @@ class _Table:
                 place = f"line {line}, column {self.names[j]!r:.60}"
                 raise ValueError(f"{place}: {word!r:.40} is not a finite number{advice}")
 
-    def _checked_rows(self) -> Iterator[list[str]]:
+    def _checked_rows(self, unwanted: list[int]) -> Iterator[list[str]]:
         width = len(self.names)
         for line, cells in self._rows:
             if len(cells) != width:
@@ -151,6 +152,8 @@ class _Table:
             self.labels.append(cells[self.wanted])
             if len(self.lines) * width > MAX_CELLS or width > _MAX_COLUMNS:
                 raise ValueError(_TOO_LARGE)
+            for j in unwanted:
+                del cells[j]
             yield cells
 
 
@@ -198,16 +201,17 @@ def _position(names: list[str], name: str) -> int:
     return found[0]
 
 
-def _plain_numbers(cells: list[str], mark: str) -> Array:
+def _plain_numbers(rows: list[list[str]], mark: str) -> Array:
     """All the cells as floats, twice as fast as `float` gives them; all infinite if any is not."""
     from pandas import read_csv  # Only a file needs pandas.
 
-    text = io.StringIO("\n".join([*cells, ""]))
+    text = io.BytesIO("\n".join([*map("\n".join, rows), ""]).encode())
+    shape = (len(rows), len(rows[0]))
     layout = {"header": None, "sep": "\t", "skip_blank_lines": False, "low_memory": False}
     with suppress(TypeError, ValueError):
         found = read_csv(text, decimal=mark, na_values=_MISSING, keep_default_na=False, **layout)
-        return found.to_numpy().astype(float, casting="safe").reshape(len(cells))
-    return np.full(len(cells), np.inf)
+        return found.to_numpy().astype(float, casting="safe").reshape(shape)
+    return np.full(shape, np.inf)
 
 
 def _number(cell: str, mark: str) -> float:
