@@ -117,7 +117,7 @@ check(
 )
 
 # %% [markdown]
-# Naive Bayes and any linear rule must fail here, because each column has the same law in both
+# Naive Bayes and our linear classifier fail here, because each column has the same law in both
 # classes. Boosting could find the pairs in principle, but has too few rows to search for them. The
 # paper's rule is told which columns belong together, so the last line gives boosting the same help.
 #
