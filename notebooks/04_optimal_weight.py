@@ -158,7 +158,7 @@ def moments(heights):
 
 
 # E is linear in the heights and V is quadratic, so the best heights solve a linear system.
-peaks = np.eye(knots.size)
+peaks = np.eye(knots.size) + 1e-12  # Where no score falls, a bare peak would integrate to noise.
 alone = pd.DataFrame([moments(peak) for peak in peaks])
 in_pairs = pd.DataFrame([moments(pair) for pair in peaks[:-1] + peaks[1:]])
 variances = alone["variance"].to_numpy()
