@@ -117,7 +117,7 @@ if answer.basis == "forecast":
     verdict = forecast_in_words()
     caveat = f"No sample size is promised, as the formula does not describe these data. {doubts}"
 elif found.doubts:
-    verdict = f"**These statistics give no answer.** {doubts} {guess}"
+    verdict = f"**No answer can be given.** {doubts} {guess}"
 elif not found.has_signal:
     verdict = f"""**The pilot shows no signal:** its statistics cannot be told from pure noise. \
 There may be effects too small for it to see. {guess}"""
@@ -190,8 +190,8 @@ if applies:
     say(
         f"""With the planned {sizes(plan.samples)} samples the {answer.basis} is
         {percent(plan.promised(plan.samples))}, and with unlimited samples it is
-        {percent(plan.least_risk)}. A run saves the likeliest law's weight for
-        {sizes(plan.recommended)} samples as `weight.csv`. Once the study is done,
+        {percent(plan.least_risk)}. A run saves the likeliest law's weight as `weight.csv`, for
+        the size that `results.json` gives as `weight_samples`. Once the study is done,
         `WeightedBlockClassifier` learns a better weight from it."""
     )
 else:
