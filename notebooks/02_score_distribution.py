@@ -185,8 +185,9 @@ check(
 # %% [markdown]
 # ## The rest of the bias
 #
-# The next term is our addition. Take an exponential family with one parameter, mean $\mu$, variance
-# $v(\mu)$ and true score $S$. Its natural parameter has $\eta' = 1/v$, and its score is
+# We add the next term, by a formal expansion. Take an exponential family with mean $\mu$, variance
+# $v(\mu)$ and $m = 1$. Call its true score $S$.
+# Its natural parameter has $\eta' = 1/v$, and its score is
 # $u = \frac n2 (\eta(\bar x_1) - \eta(\bar x_2)) (\bar x_1 - \bar x_2)$. Expand that in powers of
 # $n^{-1/2}$, and insert the first four moments of the sample means. SymPy confirms, for any $v$,
 #
@@ -239,7 +240,7 @@ variance = np.array([case[0] for case in cases.values()]).T
 by_formula = sympy.lambdify([v0, v1, v2], b)(*variance)
 check(
     "bias-closed-form",
-    "The $1/n$ term has the coefficient $b$, for gamma, Poisson and Wald laws.",
+    "The $1/n$ term has the coefficient $b$, for gamma, Poisson and inverse Gaussian laws.",
     predicted=by_formula,
     measured={name: exact_b(*case[1:]) for name, case in cases.items()},
     tolerance=10 / 400 * by_formula,  # the next term, which is smaller by a few times 1/n

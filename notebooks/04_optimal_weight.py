@@ -42,8 +42,8 @@ show = Figures("04_optimal_weight", output)
 # %% [markdown]
 # ## Why it is true
 #
-# Steps 1 and 3 are the authors' proof. Step 2 is our reading of their formula. As in Lemma 3.1, a
-# block's observed difference is $z \sim N(\gamma, I)$, and its score is $u = |z|^2$.
+# Step 1 and the use of Cauchy–Schwarz are the authors' proof; the rest is our reading of it. As in
+# Lemma 3.1, a block's observed difference is $z \sim N(\gamma, I)$, and its score is $u = |z|^2$.
 #
 # **1. Only a ratio matters.** $D_w$ is a sum of many small independent terms, so it becomes normal;
 # the paper appeals to Lyapunov's condition, and we take that as given. Its mean is $E(w)$ in class
@@ -141,7 +141,7 @@ weights = {
 # %% [markdown]
 # Beating a few rivals does not make a weight the best. So we also search among all weights that are
 # broken lines in $\sqrt u$ with 40 knots. The search sees only (3.5) and (3.6), and knows nothing
-# of (3.9). If $w_0$ were even slightly wrong, it would find a better weight.
+# of (3.9). A wrong formula for $w_0$ would lose to it.
 
 # %%
 lowest = max(0.01, np.sqrt(block.m + H.quantile(0.001)) - 3)
