@@ -17,6 +17,8 @@ export PYTHONPATH := $(CURDIR)/lib
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 export MKL_NUM_THREADS := 1
+# Without bytecode, each kernel's imports take three times as long.
+unexport PYTHONDONTWRITEBYTECODE
 # The file's name reaches the recipe through the environment, unread by make or the shell.
 override PARAMS := $(value PARAMS)
 export PARAMS
@@ -25,15 +27,15 @@ export PARAMS
 .NOTPARALLEL:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-all: $(call needs,report) ## rerun the notebooks, build the report, and compare with the published one
+all: $(call needs,report) ## rerun what has changed, build the report, and compare with the published one
 	@exec $(PY) -m weightedbn.publish all --jobs $(JOBS)
 
 built: all
 
-check: $(call needs,report) ## the same, but fail unless the published results are reproduced
+check: $(call needs,report) ## rerun every notebook, and fail unless the published results are reproduced
 	@exec $(PY) -m weightedbn.publish all --jobs $(JOBS) --check
 
-run: $(call needs,report) ## build the report for your own study: make run PARAMS=my_study.yml
+run: $(call needs,report) ## build the report for your own study or notebook: make run PARAMS=my_study.yml
 	@exec $(PY) -m weightedbn.publish run --jobs $(JOBS) -- "$$PARAMS"
 
 test: $(call needs,report test dask) ## run the tests, then check the committed notebooks with nbval
@@ -78,11 +80,14 @@ clean: ## remove build/ and the HTML, so that the next `make all` reruns everyth
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1|/p' Makefile | awk -F'|' '{printf "  make %-8s %s\n", $$1, $$2}'
 
-# pip does the installing, so its index, certificates and proxy settings all apply. Python compiles
-# just the modules that are used, which saves 200 MB.
+# pip does the installing, so its index, certificates and proxy settings all apply. Importing what a
+# build loads then compiles just those modules to bytecode, which saves 200 MB.
+LOADED := ipykernel.kernelapp, sympy, weightedbn.bundle, weightedbn.learning, \
+	weightedbn.publish.report, weightedbn.publish.runner
 .venv/.%: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	@echo "Installing the extra '$*' in .venv, at the versions in requirements.lock"
 	@test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	@.venv/bin/python -m pip install --quiet --no-compile --constraint requirements.lock --editable ".[$*]"
+	@test $* != report || .venv/bin/python -c 'import $(LOADED)'
 	@touch $@

@@ -20,10 +20,10 @@ dependencies:
   - sympy
   - furo
   - myst-nb
+  - psutil
   - sphinx
   - dask-core
   - distributed
-  - jupyter_server
   - jupyterlab
   - mpmath
   - mypy

@@ -53,3 +53,4 @@ def test_the_command_reports_on_the_readmes_study_with_no_checkout(wheel, tmp_pa
     assert results["risk"]["optimal"] < results["risk"]["unit"]
     assert f"{results['risk']['optimal']:.1%}" in (report / "html/index.html").read_text()
     assert (report / "report.pdf").exists()
+    assert (site / "weightedbn/publish/project/report/notebook.md").exists()

@@ -24,5 +24,5 @@ jobs:
           if-no-files-found: error
           path: |
             report/html
-            report/report.pdf
+            report/*.pdf
             report/claims.json

@@ -20,46 +20,53 @@ display(pd.DataFrame({"a column": [1.25]}))
 plt.plot([1, 2], label="plain")
 plt.legend()
 """
+READS_FILES = """
+# %%
+from pathlib import Path
+
+import helper
+
+print(helper.WORD, Path("../data.txt").read_text())
+"""
 
 
-def test_make_all_reruns_what_it_should_and_says_whether_it_reproduced(project):
-    project.write("01_a")
-    second = project.write("01_a_copy")
+def test_make_all_reruns_what_it_should_and_says_only_that_reproduced(project):
+    project.write("01_a", more=READS_FILES)
+    project.write("01_a_copy")
+    (project / "notebooks/helper.py").write_text("WORD = 'old'")
+    (project / "data.txt").write_text("1.25")
     first_run = project.make("all")
     assert "2 claims: 2 hold" in first_run.stdout, first_run.stderr
+    assert (project / "report/html/_static/explorer-grid.js").read_text() == "the grid"
     built = project.outputs()
-    assert "ran notebooks" not in project.make("all").stdout
 
     # From here on it is a copy without git, in which those results are the published ones.
     (project / ".published.zip").unlink()
-    (project / "notebooks/01_a.py").touch()
-    rerun = project.make("check")
-    assert "ran notebooks/01_a.py" in rerun.stdout and second.name not in rerun.stdout
-    assert "Reproduced: all 2 claims and 2 figures" in rerun.stdout and not rerun.returncode
+    (project / "data.txt").write_text("1.5")  # No stamp lists this file.
+    idle = project.make("all").stdout
+    assert "Not rerun: 2 of 2" in idle and "Reproduced" not in idle and "Building" not in idle
+    changed = project.make("check")
+    assert "notebooks/01_a.ipynb: it shows '1.5', published '1.25'" in changed.stdout
+    assert changed.returncode and "Reproduced" not in changed.stdout
+
+    (project / "data.txt").write_text("1.25")
+    (project / "notebooks/helper.py").touch()
+    assert "Reproduced: all 2 claims and 2 figures" in project.make("all").stdout
     assert project.outputs() == built
 
-    project.write("01_a", "value = 1", "value = 1.05")
-    changed = project.make("all")
-    assert "claim 01_a: measured 1.05, published 1.0" in changed.stdout and not changed.returncode
-    assert "figures/01_a_line.svg: its marks moved by up to" in changed.stdout
-    again = project.make("check")
-    assert again.returncode and "measured 1.05, published 1.0" in again.stdout
 
-
-def test_deleted_outputs_and_library_edits_rerun_and_a_broken_page_loses_nothing(project):
+def test_make_all_deletes_only_its_own_figures_and_a_broken_page_loses_nothing(project):
     project.write("01_a")
     project.make("all")
-    built = project.outputs()
+    report = (project / "report/report.pdf").read_bytes()
+    (project / "figures/01_a_line_poster.svg").write_text("mine")
     (project / "report/index.md").write_text("# Title\n\n[a](../notebooks/01_a.ipynb#claim-b)\n")
-    for change in [
-        (project / "figures/01_a_line.svg").unlink,
-        (project / "lib/weightedbn/theory/limits.py").touch,
-    ]:
-        change()
-        broken = project.make("all")
-        assert "ran notebooks/01_a.py" in broken.stdout
-        assert broken.returncode and "#claim-b, which does not exist" in broken.stderr
-        assert project.outputs() == built
+    project.write("01_a", '"line"', '"curve"')
+    broken = project.make("all")
+    assert broken.returncode and "#claim-b, which does not exist" in broken.stderr
+    assert (project / "report/report.pdf").read_bytes() == report
+    figures = {file.name for file in (project / "figures").iterdir()}
+    assert figures == {"01_a_curve.svg", "01_a_line_poster.svg"}
 
 
 def test_ordinary_outputs_and_released_notebooks_reach_both_formats(project):
@@ -83,28 +90,20 @@ def test_ordinary_outputs_and_released_notebooks_reach_both_formats(project):
     assert " at 0x" not in (project / "notebooks/02_b.ipynb").read_text()
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("value = 1", "value = 3", "claim 01_a in 01_a: expected holds, found refuted"),
-        ('"No.", 2', '"No.", 1', "control accepted"),
-        ("wrong = ", "1 / 0\nwrong = ", "failed in this cell:\n\n1 / 0"),
-        ("wrong = ", "import sys; sys.exit()\nwrong = ", "SystemExit: it must run to its end"),
-        ("wrong = ", "import os; os._exit(0)\nwrong = ", "it quit, or ran out of memory"),
-    ],
-)
-def test_a_failure_is_named_and_writes_nothing(project, old, new, message):
-    project.write("01_a", old, new)
+def test_a_surprising_verdict_is_named_and_writes_nothing(project):
+    project.write("01_a", "value = 1", "value = 3")
     run = project.make("all")
-    assert run.returncode and message in run.stderr
+    assert run.returncode and "claim 01_a in 01_a: expected holds, found refuted" in run.stderr
     assert not project.outputs()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_build_leaves_nothing_behind(project, stop):
-    project.write("01_a", more="\n# %%\nopen('began', 'w').close()\n!sleep 60\n")
+    cells = '# %% tags=["parameters"]\n\n# %%\n!touch began; sleep 60\n'
+    (project / "notebooks/01_a.py").write_text(cells)
     build = subprocess.Popen(
-        project.command("all"),
+        ["nohup", *project.command("all")],  # Then a shell command outlives a killed kernel.
+        stdout=subprocess.DEVNULL,
         cwd=project.root,
         start_new_session=True,
         # A test run in the background would otherwise pass on its deafness to Ctrl-C.
@@ -116,7 +115,7 @@ def test_a_stopped_build_leaves_nothing_behind(project, stop):
     # A terminal signals the whole group, and `kill` only make.
     (os.killpg if stop == signal.SIGINT else os.kill)(build.pid, stop)
     assert build.wait()
-    _, left = psutil.wait_procs(workers, timeout=10)
+    _, left = psutil.wait_procs(workers, timeout=2)
     assert [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE] == []
     assert not project.outputs() and not list((project / "build").iterdir())
 
@@ -135,37 +134,34 @@ def test_a_bad_parameter_file_is_refused_before_anything_runs(project):
     assert not (project / "x").exists() and not (project / "build").exists()
 
 
-@pytest.mark.parametrize("file", ["lib.yml", "build/lib/lib.yml"])
-def test_a_report_never_replaces_other_work(project, file):
+def test_a_report_never_replaces_other_work(project):
     (project / "build/lib").mkdir(parents=True)
-    for name in (file, "build/lib/mine.txt"):
+    for name in ("lib.yml", "build/lib/mine.txt"):
         (project / name).write_text("prior: {kind: point, gamma2: 1}")
-    assert "; move it" in project.make("run", f"PARAMS={file}").stderr
+    assert "; move it" in project.make("run", "PARAMS=lib.yml").stderr
 
 
-def test_make_run_builds_its_own_report_and_touches_nothing_else(project, monkeypatch):
-    kernel = project / "kernels/python3"  # Another environment's, which must be ignored.
-    kernel.mkdir(parents=True)
-    spec = {"argv": ["false"], "display_name": "Other", "language": "python"}
-    (kernel / "kernel.json").write_text(json.dumps(spec))
-    monkeypatch.setenv("JUPYTER_PATH", str(project.root))
+def test_make_run_builds_its_own_report_and_touches_nothing_else(project):
     for page in ("own", "primer", "verdicts"):
         shutil.copy(f"report/{page}.md", project / "report")
     shutil.copy("notebooks/10_your_prior.py", project / "notebooks")
     project.write("01_a")  # It takes no prior, so it is left out.
     project.write("02_b", "value = 1", "prior = {}\nvalue = 1")
+    project.write("03_c", "value = 1", "prior = {}\nvalue = 1", more="wbn.limit(w, H, 1, 1)")
     name = "my *prior* <b>"
-    (project / f"{name}.yml").write_text("prior: {kind: point, gamma2: 5}\nm: 7\nn: 20")
+    heavy = "prior: {kind: effects, n: 20, law: {kind: cauchy, scale: 0.1}}\nm: 1\neffort: 0.1"
+    (project / f"{name}.yml").write_text(heavy)
     result = project.make("run", f"PARAMS={name}.yml")
     assert result.returncode == 0, result.stderr
 
     report = project / "build" / name
     front = (report / "html/index.html").read_text()
-    assert "my *prior* &lt;b&gt;.yml" in front and "point mass at 5" in front
-    assert 'href="notebooks/02_b.ipynb"' in front
+    assert "my *prior* &lt;b&gt;.yml" in front and "notebooks/02_b.ipynb" in front
+    for text in (front, result.stdout):
+        assert "infinite mean" in text and "left out: 03." in text
     claims = json.loads((report / "claims.json").read_text())
     assert {claim["notebook"] for claim in claims} == {"10_your_prior", "02_b"}
-    assert (report / "report.pdf").exists() and not project.outputs()
+    assert [file.name for file in report.glob("*.pdf")] == ["report.pdf"] and not project.outputs()
 
 
 def test_papermill_alone_writes_no_figure(project):

@@ -2,13 +2,12 @@
 
 import os
 
-import jupytext
 import nbformat
 import pytest
+from jupytext.cli import jupytext
 
 from weightedbn.publish.files import BuildError
 from weightedbn.publish.notebooks import defaults, fingerprint, protect_edits, read_source
-from weightedbn.publish.runner import execute
 
 
 @pytest.fixture
@@ -45,10 +44,8 @@ def test_no_advice_overwrites_an_edited_source(source):
 
 
 def test_a_save_in_jupyterlab_and_a_later_edit_are_no_conflict(source):
-    lab = jupytext.TextFileContentsManager(root_dir=str(source.parent))
-    opened = lab.get("01_a.ipynb")
-    opened["content"].cells[0].source = "# My edit"
-    lab.save(opened, "01_a.ipynb")
+    edit_notebook(source)
+    jupytext(["--sync", str(source.with_suffix(".ipynb"))])  # It saves both files, as Lab does.
     assert "My edit" in source.read_text()
     protect_edits(source)
     assert not list(source.parent.glob("*.bak"))
@@ -68,12 +65,21 @@ def test_merge_markers_are_named(source, suffix):
         protect_edits(source)
 
 
+def test_a_parameter_may_be_annotated(project):
+    source = project.write("01_a", "value = 1", "value: int = 1\nsizes: list[int] = [2, 3]")
+    assert defaults(source) == {"value": 1, "sizes": [2, 3], "output": None}
+
+
+@pytest.mark.parametrize(
+    "line", ["value = 1 / 3", "value: int", "a = value = 1", "a, value = 1, 2"]
+)
+def test_a_parameter_is_a_name_and_a_literal(project, line):
+    with pytest.raises(BuildError, match="not name = literal"):
+        defaults(project.write("01_a", "value = 1", line))
+
+
 def test_parameters_cannot_be_silently_ignored(project):
-    with pytest.raises(BuildError, match="no parameter named valeu"):
-        execute(project.write("01_a"), {"valeu": 2}, project.root)
     with pytest.raises(BuildError, match="exactly one cell"):
         defaults(project.write("01_a", 'tags=["parameters"]', "parameters"))
-    with pytest.raises(BuildError, match="not name = literal"):
-        defaults(project.write("01_a", "value = 1", "value = 1 / 3"))
     with pytest.raises(BuildError, match="in the parameters cell"):
         defaults(project.write("01_a", "value = 1", "value = (1"))

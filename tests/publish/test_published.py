@@ -8,27 +8,35 @@ import numpy as np
 import pytest
 
 from weightedbn.bundle import Figures
+from weightedbn.publish.files import BuildError
 from weightedbn.publish.published import CLAIMS, differences, keep_agreeing
 
 FIGURE = "figures/01_a_curve.svg"
+NOTEBOOK = "notebooks/01_a.ipynb"
 
 
-def drawn(folder, factor=1.0, middle=0.0, colour="C0"):
+def drawn(folder, factor=1.0, middle=0.0, colour="C0", alpha=0.5):
     with plt.style.context("weightedbn.bundle.paper"):
         fig, ax = plt.subplots()
-        ax.plot(factor * np.array([0.13, 0.5 + middle, 0.97]), "o-", color=colour)
+        ax.plot(factor * np.array([0.13, 0.5 + middle, 0.97]), "o-", color=colour, alpha=alpha)
         ax.set_position([0.1 * factor ** (factor < 2), 0.2, 0.8, 0.7])
         Figures("01_a", folder)(fig, "curve", "A curve.")
     return {FIGURE: Path(folder, "01_a_curve.svg").read_bytes()}
 
 
-def test_noise_keeps_the_published_figure_and_notebook(tmp_path):
-    def notebook(png):
-        output = {"image/png": png, "text/plain": ["01_a_curve.svg"]}
-        return {"notebooks/01_a.ipynb": json.dumps(output, indent=1).encode()}
+def notebook(data=None, **output):
+    outputs = [output | ({"data": data} if data else {})]
+    return {NOTEBOOK: json.dumps({"cells": [{"outputs": outputs}]}, indent=1).encode()}
 
-    old = drawn(tmp_path) | notebook("AAAA")
-    new = drawn(tmp_path, factor=1 + 1e-12) | notebook("BBBB")
+
+@pytest.mark.parametrize(
+    "change", [{"factor": 1 + 1e-12}, {"middle": 0.001}], ids=["ids", "0.15pt"]
+)
+def test_noise_keeps_the_published_figure_and_notebook(tmp_path, change):
+    old = drawn(tmp_path) | notebook({"image/png": "AAAA", "text/plain": ["01_a_curve.svg"]})
+    new = drawn(tmp_path, **change) | notebook(
+        {"image/png": "BBBB", "text/plain": ["01_a_curve.svg"]}
+    )
     assert new[FIGURE] != old[FIGURE]
     assert keep_agreeing(new, old) == old and differences(new, old) == []
 
@@ -37,7 +45,8 @@ def test_noise_keeps_the_published_figure_and_notebook(tmp_path):
     ("change", "message"),
     [
         ({"factor": 100}, "axes or labels changed"),
-        ({"middle": 0.001}, "moved by up to 0.1"),
+        ({"middle": 0.002}, "moved by up to 0.3"),
+        ({"alpha": 0.4}, "changed in number or kind"),
         ({"colour": "C1"}, "changed in number or kind"),
     ],
 )
@@ -46,6 +55,27 @@ def test_a_changed_figure_is_named_and_replaced(tmp_path, change, message):
     (line,) = differences(new, old)
     assert FIGURE in line and message in line
     assert keep_agreeing(new, old) == new
+
+
+@pytest.mark.parametrize(
+    "showing",
+    [
+        lambda value: notebook(text=["the risk is\n", f"  {value}\n"]),
+        lambda value: notebook({"text/html": [f"<td> {value} </td>"], "text/plain": ["a table"]}),
+        lambda value: notebook({"image/png": value, "text/plain": ["<Figure>"]}),
+        lambda value: notebook(metadata={"weightedbn": {"facts": {"risk": f"is {value} now"}}}),
+    ],
+    ids=["text", "table", "plain plot", "fact"],
+)
+def test_any_changed_output_is_quoted(showing):
+    changed = differences(showing("0.25"), showing("0.24"))
+    assert changed == [f"{NOTEBOOK}: it shows '0.25', published '0.24'"]
+
+
+@pytest.mark.parametrize("name", [CLAIMS, NOTEBOOK])
+def test_a_committed_merge_conflict_is_named(name):
+    with pytest.raises(BuildError, match=f"the published {name} is not valid"):
+        differences(notebook(text="a"), {name: b"<<<<<<< HEAD"})
 
 
 def test_released_claims_open_and_a_changed_verdict_comes_first():

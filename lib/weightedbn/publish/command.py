@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 
 from .. import __version__
 from .files import BuildError
@@ -16,6 +17,8 @@ def main() -> None:
     for library in ("OMP", "OPENBLAS", "MKL"):
         # With one thread each, results repeat bit for bit and parallel notebooks do not compete.
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ.pop("MPLBACKEND", None)  # Any but the kernel's own would hide a notebook's plots.
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     try:
         if arguments.command == "run":
             from .own import build_own
@@ -45,9 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser(
         "run",
         help="write the report for your study to build/NAME/",
-        description="Write the report for NAME.yml to build/NAME/, in the current folder.",
+        description="Write the report for NAME.yml or NAME.py to ./build/NAME/.",
     )
-    run.add_argument("file", help="a parameter file, or a folder of them to compare")
+    run.add_argument("file", help="a parameter file, a folder of them, or a .py notebook")
     paper = commands.add_parser("all", help="in a checkout: rerun the paper's report")
     paper.add_argument("--check", action="store_true", help="fail unless the results reproduce")
     for command in (run, paper):

@@ -3,20 +3,16 @@
 import ast
 import hashlib
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-# JupyterLab installs this URL checker, and nbformat would spend two seconds importing it.
-sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+import jupytext
+import nbformat
+from nbformat import NotebookNode
 
-import jupytext  # noqa: E402
-import nbformat  # noqa: E402
-from nbformat import NotebookNode  # noqa: E402
-
-from .files import BuildError, read_text, short, write  # noqa: E402
-from .verdicts import Record  # noqa: E402
+from .files import BuildError, read_text, short, write
+from .verdicts import Record
 
 
 def read_source(source: Path) -> NotebookNode:
@@ -43,9 +39,11 @@ def as_bytes(notebook: NotebookNode) -> bytes:
     return f"{nbformat.writes(notebook)}\n".encode()
 
 
-def defaults(source: Path) -> dict[str, Any]:
-    """The literals in the notebook's one parameters cell."""
+def defaults(source: Path, required: bool = True) -> dict[str, Any]:
+    """The literals in the notebook's one parameters cell, which it may lack unless `required`."""
     cells = [c for c in read_source(source).cells if "parameters" in c.metadata.get("tags", [])]
+    if not cells and not required:
+        return {}
     if len(cells) != 1:
         raise BuildError(f'{short(source)} needs exactly one cell marked # %% tags=["parameters"]')
     try:
@@ -55,15 +53,17 @@ def defaults(source: Path) -> dict[str, Any]:
     values = {}
     for line in lines:
         try:
-            assert isinstance(line, ast.Assign) and isinstance(line.targets[0], ast.Name)
-            values[line.targets[0].id] = ast.literal_eval(line.value)
+            assert isinstance(line, ast.Assign | ast.AnnAssign) and line.value
+            (target,) = line.targets if isinstance(line, ast.Assign) else [line.target]
+            assert isinstance(target, ast.Name)
+            values[target.id] = ast.literal_eval(line.value)
         except (AssertionError, ValueError):
             message = f"{short(source)}: `{ast.unparse(line)}` is not name = literal"
             raise BuildError(message) from None
     return values
 
 
-def ours(output: NotebookNode) -> Record:
+def ours(output: NotebookNode) -> dict[str, Any]:
     """What the kit put in an output's metadata: a `claim`, a `figure` and its `alt`, or `facts`."""
     return output.get("metadata", {}).get("weightedbn", {})
 
@@ -76,9 +76,16 @@ def shown(notebook: NotebookNode, kind: str) -> Iterator[Any]:
                 yield found
 
 
+def saved_figures(source: Path) -> set[str]:
+    """The figures of a notebook's last run. A copy of a notebook also shows its original's."""
+    executed = source.with_suffix(".ipynb")
+    names = shown(read_executed(executed), "figure") if executed.exists() else []
+    return {name for name in names if name.startswith(f"{source.stem}_")}
+
+
 def claims_in(name: str, notebook: NotebookNode) -> list[Record]:
     """The notebook's records for `claims.json`. A verdict shown twice counts once."""
-    records: list[Record] = []
+    records: list[Any] = []
     for claim in shown(notebook, "claim"):
         # The notebook's writer sorts the keys, so these are put first again.
         record = {"id": claim["id"], "notebook": name, "statement": claim["statement"]}

@@ -1,65 +1,64 @@
-"""`weightedbn run`: the report for a user's parameter file, or for a folder of them."""
+"""`weightedbn run`: the report for a user's parameter file, folder of them, or notebook."""
 
+import json
+import math
+import re
+import shutil
 from pathlib import Path
 from typing import Any
 
-from . import workers
-from .files import PROJECT, BuildError, notebook_sources, scratch_in, swap, write
+from .files import PROJECT, BuildError, notebook_sources, read_text, scratch_in, swap, write
 from .verdicts import tally
 
 _BUILD = Path("build")
 _KINDS = ("prior", "effects", "pilot", "files")  # A notebook is run if it takes the user's kind.
-_PAGES = {"index.md": "own.md", "primer.md": "primer.md", "verdicts.md": "verdicts.md"}
+_STUDY_PAGES = {"index.md": "own.md", "primer.md": "primer.md", "verdicts.md": "verdicts.md"}
+_NOTEBOOK_PAGES = {"index.md": "notebook.md"}
+_ON_LIMITS = re.compile(r"\blimit\(")  # A notebook that calls `wbn.limit`.
+_WRITTEN = ".written.json"  # In a report's folder, the list of the files that the build wrote.
 
 
 def build_own(name: str, jobs: int) -> None:
-    """Rerun the notebooks that take this input, and write their report to `build/<name>`."""
+    """Run a notebook, or those that take this input, and write their report to `build/<name>`."""
     given = Path(name)
     destination = _destination(name)
-    workers.warm_up()  # It loads its libraries while this process loads its own.
-    parameters = _parameters(given)
+    alone = given.suffix == ".py"
+    parameters = {} if alone else _parameters(given)
 
-    from ..bundle import literal
-    from .notebooks import as_bytes, defaults
+    from .notebooks import as_bytes  # These are slow to import, so a bad file is refused first.
     from .runner import running
 
-    (kind,) = parameters.keys() & _KINDS
+    sources, left_out = ([given.resolve()], "") if alone else _chosen(parameters)
     with scratch_in(_BUILD) as scratch:
         result = scratch / "result"
         result.mkdir()
-        parameters["results"] = str(result)
-        notebooks = {}
-        for source in notebook_sources():
-            if kind in (names := defaults(source)):
-                notebooks[source] = {key: parameters[key] for key in names if key in parameters}
-        # The notebook that writes the results holds the answer, so it leads.
-        sources = sorted(notebooks, key=lambda source: "results" not in notebooks[source])
         executed = {source: result / "notebooks" / f"{source.stem}.ipynb" for source in sources}
-        with running({source: notebooks[source] for source in sources}, scratch, jobs) as runs:
-            from .report import assemble  # Sphinx loads while the notebooks run.
+        with running(sources, parameters | {"results": str(result)}, scratch, jobs) as runs:
+            from ..bundle import literal  # These two load while the notebooks run.
+            from .report import assemble
 
             for source, notebook, figures in runs:
                 write(executed[source], as_bytes(notebook))
                 for file, content in figures.items():
                     write(result / "figures" / file, content)
         print("Building the report", flush=True)
-        pages = {Path(place): PROJECT / "report" / page for place, page in _PAGES.items()}
+        templates = _NOTEBOOK_PAGES if alone else _STUDY_PAGES
+        pages = {Path(place): PROJECT / "report" / page for place, page in templates.items()}
         facts = {"file": literal(given.resolve().name), "downloads": _downloads(result)}
+        facts["left_out"] = left_out
         claims = assemble(list(executed.values()), result / "figures", pages, result, facts)
-        swap(result, destination)
-    print(f"\n{tally(claims)}.")
+        _replace_report(result, destination)
+    print(f"\n{tally(claims)}. {left_out}".rstrip())
     print(f"Read {destination / 'html' / 'index.html'} or {destination / 'report.pdf'}")
 
 
 def _destination(name: str) -> Path:
-    """The report's folder, if replacing it would lose nothing but an earlier report."""
+    """The report's folder, if it is free or holds an earlier report."""
     given = Path(name)
     stem = given.resolve().name if given.is_dir() else given.stem
     if not name or not stem or stem.startswith("."):
         raise BuildError("name a parameter file, as in  make run PARAMS=notebooks/priors/gamma.yml")
     destination = _BUILD / stem
-    if given.resolve().is_relative_to(destination.resolve()):
-        raise BuildError(f"{given} is inside {destination}, which its report replaces; move it")
     if any(destination.glob("*")) and not (destination / "claims.json").exists():
         raise BuildError(f"{destination} holds something other than a report; move it, or {given}")
     return destination
@@ -82,8 +81,42 @@ def _parameters(given: Path) -> dict[str, Any]:
         raise BuildError(str(error)) from None
 
 
+def _chosen(parameters: dict[str, Any]) -> tuple[list[Path], str]:
+    """The notebooks to run with these parameters, and a sentence on any that are left out."""
+    from ..theory import Prior
+    from .notebooks import defaults
+
+    (kind,) = parameters.keys() & _KINDS
+    sources = [source for source in notebook_sources() if kind in defaults(source)]
+    # The notebook that writes the results holds the answer, so it leads.
+    sources.sort(key=lambda source: "results" not in defaults(source))
+    if kind != "prior" or Prior.from_spec(parameters["prior"]).mean < math.inf:
+        return sources, ""
+    on_limits = [source for source in sources if _ON_LIMITS.search(read_text(source))]
+    return [source for source in sources if source not in on_limits], (
+        "This prior has an infinite mean, so the limit (3.5) does not exist, and the notebooks "
+        f"that rest on it are left out: {', '.join(source.name[:2] for source in on_limits)}."
+    )
+
+
 def _downloads(result: Path) -> str:
     """Links to the report's other files, which `assemble` copies beside its HTML."""
     files = [result / "report.pdf", *sorted(result.glob("*.*")), *sorted(result.glob("*/*.ipynb"))]
     links = [f'<a href="{file.relative_to(result).as_posix()}">{file.name}</a>' for file in files]
     return f"Files: {', '.join(links)}"
+
+
+def _replace_report(new: Path, destination: Path) -> None:
+    """Put the new report in place, beside every file there that no build wrote."""
+    record = destination / _WRITTEN
+    earlier = json.loads(record.read_bytes()) if record.exists() else []
+    write(new / _WRITTEN, json.dumps(sorted(_contents(new))).encode())
+    for name in _contents(destination).difference(earlier, _contents(new)):
+        (new / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(destination / name, new / name, follow_symlinks=False)
+    swap(new, destination)
+
+
+def _contents(folder: Path) -> set[str]:
+    files = [file for file in folder.rglob("*") if file.is_symlink() or file.is_file()]
+    return {str(file.relative_to(folder)) for file in files}

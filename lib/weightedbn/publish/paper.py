@@ -1,11 +1,12 @@
 """`make all`: rerun what is out of date, rebuild the report, and say whether it reproduced."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import multiprocessing
+import signal
+from collections.abc import Iterable
 from pathlib import Path
 
-from . import explorer, published, workers
+from . import explorer, published
 from .files import (
     IN_CHECKOUT,
     PROJECT,
@@ -16,26 +17,44 @@ from .files import (
     swap,
     write,
 )
+from .notebooks import as_bytes, claims_in, defaults, fingerprint, protect_edits, saved_figures
 from .published import Files
+from .runner import running
 from .verdicts import surprises, tally
 
 _BUILD, _FIGURES, _REPORT = (PROJECT / name for name in ("build", "figures", "report"))
+_TEMPLATES = ("own.md", "notebook.md")  # The front pages of users' reports.
 _MOST_DIFFERENCES_SHOWN = 8
 
 
 def build_paper(jobs: int, must_reproduce: bool = False) -> None:
-    """Write the executed notebooks, `figures/`, and the report's HTML, PDF and claims."""
+    """Write the executed notebooks, `figures/`, and the report's HTML, PDFs and claims.
+
+    With `must_reproduce` every notebook is rerun, since one may read a file that no stamp lists.
+    """
     if not IN_CHECKOUT:
         raise BuildError("the paper's report is built in a checkout, with `make all`")
     with scratch_in(_BUILD) as scratch:
         old = published.published()
-        library = [f for f in _found("lib/weightedbn/**/*.*") if "publish" not in f.parts[-2:]]
-        shared = library + _found("notebooks/priors/*", "requirements.lock", ".venv/.report")
+        shared = _shared_inputs()
         stamps = {source: _Stamp(source.stem, [source, *shared]) for source in notebook_sources()}
-        if stale := {source: stamp for source, stamp in stamps.items() if not stamp.is_current()}:
-            _run_notebooks(stale, old, scratch, jobs)
-        _build_report(library, scratch)
-    _conclude(old, must_reproduce)
+        stale = {s: stamps[s] for s in stamps if must_reproduce or not stamps[s].is_current()}
+        _run_notebooks(stale, old, scratch, jobs)
+        _build_report(scratch)
+    built = [published.CLAIMS, *(name for stamp in stamps.values() for name in stamp.outputs)]
+    new = {name: (PROJECT / name).read_bytes() for name in built}
+    differences = published.differences(new, old)
+    _conclude(new, differences, rerun=len(stale), total=len(stamps))
+    if differences and must_reproduce:
+        raise BuildError("the committed results are stale: run `make all`, and commit what changes")
+
+
+def _shared_inputs() -> list[Path]:
+    """The library, the environment, and the modules and data that lie with the notebooks."""
+    library = [f for f in _found("lib/weightedbn/**/*") if "publish" not in f.parts[-2:]]
+    beside = set(_found("notebooks/**/[!.]*")) - set(notebook_sources())
+    beside -= set(_found("notebooks/**/*.ipynb*", "notebooks/.*/*", "notebooks/*.md"))
+    return [*library, *beside, *_found("requirements.lock", ".venv/.report")]
 
 
 class _Stamp:
@@ -48,15 +67,16 @@ class _Stamp:
     def __init__(self, name: str, inputs: Iterable[Path]) -> None:
         self._file = _BUILD / ".stamps" / f"{name}.json"
         self._inputs = _times(inputs)
+        saved = json.loads(self._file.read_bytes()) if self._file.exists() else (None, {})
+        self._recorded_inputs, self.outputs = saved
 
     def is_current(self) -> bool:
-        if not self._file.exists():
-            return False
-        inputs, outputs = json.loads(self._file.read_bytes())
-        return inputs == self._inputs and outputs == _times(PROJECT / name for name in outputs)
+        outputs = _times(PROJECT / name for name in self.outputs)
+        return self._inputs == self._recorded_inputs and outputs == self.outputs
 
     def record(self, outputs: Iterable[Path]) -> None:
-        write(self._file, json.dumps([self._inputs, _times(outputs)]).encode())
+        self.outputs = _times(outputs)
+        write(self._file, json.dumps([self._inputs, self.outputs]).encode())
 
 
 def _times(files: Iterable[Path]) -> dict[str, int]:
@@ -65,98 +85,72 @@ def _times(files: Iterable[Path]) -> dict[str, int]:
 
 def _found(*patterns: str) -> list[Path]:
     files = [file for pattern in patterns for file in PROJECT.glob(pattern)]
-    return sorted(file for file in files if file.suffix != ".pyc")
+    return sorted(file for file in files if file.is_file() and file.suffix != ".pyc")
 
 
 def _run_notebooks(stale: dict[Path, _Stamp], old: Files, scratch: Path, jobs: int) -> None:
     """Publish each notebook only once it has run to its end with the expected verdicts."""
-    workers.warm_up("weightedbn.learning", "weightedbn.embedded")
-    # These are slow to import, and a build with nothing to do needs none of them.
-    from .notebooks import as_bytes, claims_in, fingerprint, protect_edits
-    from .runner import running
-
     for source in stale:
+        defaults(source)  # It refuses a notebook whose parameters cell is not tagged.
         protect_edits(source)
     # The later notebooks are the slower ones, so they start first.
-    with running({source: {} for source in reversed(stale)}, scratch, jobs) as runs:
+    with running(reversed(stale), {}, scratch, jobs) as runs:
         for source, notebook, figures in runs:
             if failures := surprises(claims_in(source.stem, notebook)):
                 raise BuildError("\n".join(failures))
             protect_edits(source, fingerprint(notebook))  # It may have been saved meanwhile.
             new = {f"figures/{name}": content for name, content in figures.items()}
             new[short(source.with_suffix(".ipynb"))] = as_bytes(notebook)
+            for name in saved_figures(source) - figures.keys():
+                (_FIGURES / name).unlink(missing_ok=True)
             for name, content in published.keep_agreeing(new, old).items():
                 write(PROJECT / name, content)
-            for figure in _FIGURES.glob("*.svg"):
-                if _drawer(figure) == source and figure.name not in figures:
-                    figure.unlink()
             stale[source].record(PROJECT / name for name in new)
 
 
-def _drawer(figure: Path) -> Path | None:
-    """The notebook that a figure is named after. A copy's name may extend its original's."""
-    sources = [s for s in notebook_sources() if figure.name.startswith(f"{s.stem}_")]
-    return max(sources, key=lambda source: len(source.stem), default=None)
-
-
-def _build_report(library: list[Path], scratch: Path) -> None:
+def _build_report(scratch: Path) -> None:
     executed = [source.with_suffix(".ipynb") for source in notebook_sources()]
-    pages = [page for page in _found("report/*.md", "report/*/*.md") if page.name != "own.md"]
-    others = _found("figures/*", "report/theme/**/*.*", "lib/weightedbn/**/*.*")
+    pages = [p for p in _found("report/*.md", "report/*/*.md") if p.name not in _TEMPLATES]
+    others = _found("figures/*", "report/theme/**/*", "lib/weightedbn/**/*")
     stamp = _Stamp("report", [*executed, *pages, *others])
     if stamp.is_current():
         return
     print("Building the report", flush=True)
     result = scratch / "result"
-    with _explorer_grid(library) as grid:
+    # A worker computes the explorer's numbers while Sphinx works. It leaves Ctrl-C to the build.
+    ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
+    with multiprocessing.get_context("spawn").Pool(1, signal.signal, ignore_interrupts) as pool:
+        grid = pool.apply_async(explorer.grid_script)
         from .report import assemble
 
         assemble(executed, _FIGURES, {page.relative_to(_REPORT): page for page in pages}, result)
-        if (result / "html/explorer.html").exists():
-            write(result / "html/_static/explorer-grid.js", grid())
-    for name in ("claims.json", "report.pdf"):
+        write(result / "html/_static/explorer-grid.js", grid.get())
+    names = [file.name for file in result.glob("*.*")]
+    for name in names:
         write(_REPORT / name, (result / name).read_bytes())
     swap(result / "html", _REPORT / "html")
-    stamp.record(_REPORT / name for name in ("claims.json", "report.pdf", "html/index.html"))
+    stamp.record(_REPORT / name for name in [*names, "html/index.html"])
 
 
-@contextmanager
-def _explorer_grid(library: list[Path]) -> Iterator[Callable[[], bytes]]:
-    """A function that gives the explorer's numbers, which are computed while Sphinx works."""
-    saved = _BUILD / ".stamps/explorer-grid.js"
-    stamp = _Stamp("explorer", [*library, Path(explorer.__file__)])
-    if stamp.is_current():
-        yield saved.read_bytes
-        return
-
-    def finished() -> bytes:
-        write(saved, computed.get())
-        stamp.record([saved])
-        return saved.read_bytes()
-
-    with workers.pool() as pool:
-        computed = pool.apply_async(explorer.grid_script)
-        yield finished
-
-
-def _conclude(old: Files, must_reproduce: bool) -> None:
-    new = published.current()
+def _conclude(new: Files, differences: list[str], rerun: int, total: int) -> None:
+    """Say what differs from the published results. Only what was `rerun` can have reproduced."""
     claims = json.loads(new[published.CLAIMS])
-    differences = published.differences(new, old)
     listing = _BUILD / "differences.txt"
     write(listing, "".join(f"{line}\n" for line in differences).encode())
 
     print(f"\n{tally(claims)}.")
-    figures = sum(name.startswith("figures/") for name in new)
     if differences:
-        print("These differ from the published results, and the files now hold this run's:")
+        print("These differ from the published results, and the files now hold the new ones:")
         for line in differences[:_MOST_DIFFERENCES_SHOWN]:
             print(f"  {line}")
         if hidden := differences[_MOST_DIFFERENCES_SHOWN:]:
             print(f"  and {len(hidden)} more, listed in {short(listing)}")
-        print("Every other claim and figure was reproduced.")
-    else:
-        print(f"Reproduced: all {len(claims)} claims and {figures} figures are as published.")
-    print("Read report/html/index.html or report/report.pdf")
-    if differences and must_reproduce:
-        raise BuildError("the committed results are stale: run `make all`, and commit what changes")
+    elif rerun == total:
+        figures = sum(name.startswith("figures/") for name in new)
+        print(f"Reproduced: all {len(claims)} claims and {figures} figures are as published,")
+        print("and so is every table and printed line.")
+    elif rerun:
+        print("What was rerun is as published.")
+    if rerun < total:
+        print(f"Not rerun: {total - rerun} of {total} notebooks. `make check` reruns them all.")
+    print(f"Read report/html/index.html, or {' and '.join(map(short, _found('report/*.pdf')))}")

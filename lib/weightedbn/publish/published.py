@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 from contextlib import suppress
+from itertools import chain, zip_longest
 from zipfile import ZipFile
 
 from .files import PROJECT, BuildError, short, write
@@ -13,22 +14,18 @@ Files = dict[str, bytes]  # By path from the project's root.
 
 CLAIMS = "report/claims.json"
 _PATTERNS = ["figures/*", "notebooks/[0-9]*.ipynb", CLAIMS]
+_QUOTED = ("verdict", "predicted", "measured", "tolerance")  # Other keys are only named.
 _SNAPSHOT = PROJECT / ".published.zip"
-# On another processor, last-bit noise moves a figure's layout by far less than this many points.
-_SAME_PLACE = 1e-3
+# Other processors and builds of Matplotlib move a mark by up to 0.1 pt. An axis is 0.7 pt thick.
+_SAME_PLACE = 0.25
 _HASH = re.compile(r"(?<=[a-z_])[0-9a-f]{10}\b")  # Matplotlib hashes its ids from that layout.
 _COORDINATE = re.compile(r"(?<![\w#.-])(-?\d+(?:\.\d+)?(?:e-?\d+)?)(?![\w.])")
 _COMMENT = re.compile(r"<!--.*?-->")  # Matplotlib repeats each label's text in one.
-
-
-def current() -> Files:
-    """The figures, executed notebooks and claims that are in the project now."""
-    files = [file for pattern in _PATTERNS for file in PROJECT.glob(pattern)]
-    return {short(file): file.read_bytes() for file in files if not file.name.startswith(".")}
+_LOOK = re.compile(r'style="[^"]*"|scale\([^)]*\)')  # Opacities and sizes, which must be equal.
 
 
 def published() -> Files:
-    """The same files as last committed or, in a copy without git, as the first run found them."""
+    """The figures, notebooks and claims as committed or, without git, as first found."""
     with suppress(OSError, subprocess.CalledProcessError):
         command = ["git", "archive", "--format=zip", "-0", "HEAD", *_PATTERNS]
         return _unzipped(
@@ -36,9 +33,9 @@ def published() -> Files:
         )
     if not _SNAPSHOT.exists():
         snapshot = io.BytesIO()
-        with ZipFile(snapshot, "w") as archive:
-            for name, content in current().items():
-                archive.writestr(name, content)
+        with ZipFile(snapshot, "w", strict_timestamps=False) as archive:
+            for file in chain.from_iterable(map(PROJECT.glob, _PATTERNS)):
+                archive.write(file, short(file))
         write(_SNAPSHOT, snapshot.getvalue())
     return _unzipped(_SNAPSHOT.read_bytes())
 
@@ -55,12 +52,16 @@ def keep_agreeing(new: Files, old: Files) -> Files:
 
 
 def differences(new: Files, old: Files) -> list[str]:
-    """A line for each claim and figure that is not as published, changed verdicts first."""
-    now, before = _claims(new), _claims(old)
-    changes = {f"claim {id}": _claim_change(now.get(id), before.get(id)) for id in now | before}
-    for name in sorted(new | old):
-        if name.startswith("figures/"):
-            changes[name] = _figure_change(new.get(name), old.get(name))
+    """A line for each claim, figure and notebook that is not as published, verdicts first."""
+    name = CLAIMS
+    try:
+        now, before = _claims(new), _claims(old)
+        changes = {f"claim {id}": _claim_change(now.get(id), before.get(id)) for id in now | before}
+        for name in sorted(name for name in new if name != CLAIMS and new[name] != old.get(name)):
+            compare = _output_change if name.endswith(".ipynb") else _figure_change
+            changes[name] = compare(new[name], old[name]) if name in old else "new"
+    except (ValueError, KeyError, TypeError):
+        raise BuildError(f"the published {name} is not valid; look for merge markers") from None
     lines = [f"{name}: {change}" for name, change in changes.items() if change]
     return sorted(lines, key=lambda line: ": verdict" not in line)
 
@@ -71,36 +72,38 @@ def _unzipped(content: bytes) -> Files:
 
 
 def _claims(files: Files) -> dict[str, dict]:
-    try:
-        return {claim["id"]: claim for claim in json.loads(files.get(CLAIMS, "[]"))}
-    except (ValueError, KeyError, TypeError):
-        raise BuildError(f"the published {CLAIMS} is not valid; look for merge markers") from None
+    return {claim["id"]: claim for claim in json.loads(files.get(CLAIMS, "[]"))}
 
 
 def _claim_change(new: dict | None, old: dict | None) -> str:
     if new is None or old is None:
         return "new" if new else "gone"
-    if new == old:
-        return ""
-    changes = [
-        f"{key} {new.get(key)}, published {old.get(key)}"
-        for key in ("verdict", "predicted", "measured", "tolerance")
-        if new.get(key) != old.get(key)
-    ]
-    others = sorted(key for key in new | old if new.get(key) != old.get(key))
-    return "; ".join(changes) or f"its {', '.join(others)} changed"
+    keys = [key for key in sorted(new | old) if new.get(key) != old.get(key)]
+    changes = [f"{key} {new.get(key)}, published {old.get(key)}" for key in _QUOTED if key in keys]
+    return "; ".join(changes) or ", ".join(f"its {key} changed" for key in keys)
 
 
-def _figure_change(new: bytes | None, old: bytes | None) -> str:
-    if new is None or old is None:
-        return "new" if new else "gone"
-    if new == old:
-        return ""
+def _output_change(new: bytes, old: bytes) -> str:
+    words = zip_longest(_shown_words(new), _shown_words(old), fillvalue="")
+    return next((f"it shows {a!r:.40}, published {b!r:.40}" for a, b in words if a != b), "")
+
+
+def _shown_words(notebook: bytes) -> list[str]:
+    """All that its cells put out: printed text, tables, computed prose and plain plots."""
+    parts = []
+    for cell in json.loads(_without_pictures(notebook))["cells"]:
+        for output in cell.get("outputs", []):
+            parts += [output.get("text", ""), *output.get("data", {}).values()]
+            parts.append(str(output.get("metadata", "")))  # The report quotes facts from here.
+    return " ".join(map("".join, parts)).split()
+
+
+def _figure_change(new: bytes, old: bytes) -> str:
     texts = [content.decode(errors="replace") for content in (new, old)]
     if _COMMENT.findall(texts[0]) != _COMMENT.findall(texts[1]):
         return "its axes or labels changed"
     now, before = (_COORDINATE.split(_renumbered(text)) for text in texts)
-    if now[::2] != before[::2]:
+    if now[::2] != before[::2] or _LOOK.findall(texts[0]) != _LOOK.findall(texts[1]):
         return "its marks changed in number or kind"
     moves = [abs(float(a) - float(b)) for a, b in zip(now[1::2], before[1::2], strict=True)]
     largest = max(moves, default=0)

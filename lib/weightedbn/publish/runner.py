@@ -1,28 +1,27 @@
 """Execute py:percent notebooks with papermill, several at once."""
 
+import io
 import logging
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .notebooks import defaults, fingerprint, read_source  # First: it speeds up the others.
-
-# isort: split
 import nbformat
 import papermill
+import psutil
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from jupyter_client.provisioning import LocalProvisioner
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
+from papermill.translators import PythonTranslator as Python
 
-from . import workers
 from .files import BuildError, short
+from .notebooks import defaults, fingerprint, read_source
 
 _METADATA = {
     "jupytext": {
@@ -33,7 +32,9 @@ _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
-_FOLDERS = ("output", "results")  # Parameters that name a place on this machine.
+_FOLDERS = ("output", "results")  # Parameters that name the build's temporary folders.
+# Undoes a matplotlibrc, in any of the places where Matplotlib looks for one.
+_DEFAULT_STYLE = "__import__('matplotlib.style').style.use('default')"
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")  # As in <matplotlib.legend.Legend at 0x7f…>.
 _READING = threading.Lock()  # Python 3.11's parser is not safe in threads.
 
@@ -48,14 +49,14 @@ class Run(NamedTuple):
 
 @contextmanager
 def running(
-    notebooks: Mapping[Path, Mapping[str, Any]], scratch: Path, jobs: int
+    sources: Iterable[Path], offered: Mapping[str, Any], scratch: Path, jobs: int
 ) -> Iterator[Iterator[Run]]:
-    """Start each source with its parameters. Gives the runs as they finish, with progress.
+    """Start each source with the `offered` parameters that it takes. Gives the runs as they end.
 
-    However the block ends, no kernel is left behind.
+    However the block ends, no kernel is left behind, nor any process that one started.
     """
     pool = ThreadPoolExecutor(jobs)
-    futures = [pool.submit(execute, *job, scratch) for job in notebooks.items()]
+    futures = [pool.submit(execute, source, offered, scratch) for source in sources]
 
     def finished() -> Iterator[Run]:
         for count, future in enumerate(as_completed(futures), 1):
@@ -68,74 +69,78 @@ def running(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         while started := [future for future in futures if not future.done()]:
-            workers.stop_all()
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    process.kill()
             wait(started, timeout=0.2)
 
 
-def execute(source: Path, parameters: Mapping[str, Any], scratch: Path) -> Run:
+def execute(source: Path, offered: Mapping[str, Any], scratch: Path) -> Run:
     """Run a notebook to its end, and strip it of all that differs between two runs."""
     with _READING:
-        names = defaults(source).keys()
+        names = defaults(source, required=False)
         notebook = read_source(source)
-    if unknown := parameters.keys() - names:
-        raise BuildError(f"{short(source)} has no parameter named {', '.join(sorted(unknown))}")
-    figures = scratch / source.stem / "figures"
+    figures = scratch / "kernels" / source.stem / "figures"
     figures.mkdir(parents=True)
-    output = {"output": str(figures)} if "output" in names else {}
+    offered = {**offered, "output": str(figures)}
+    parameters = {name: offered[name] for name in names if name in offered}
     notebook.metadata = deepcopy(_METADATA)
-    # Its warnings repeat the check above, or misread a comment in the parameters cell.
+    # Its warnings come from misreading a comment in the parameters cell.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     try:
         executed = papermill.execute_notebook(
             notebook,
             None,
-            {**parameters, **output},
+            parameters,
             progress_bar=False,
-            request_save_on_cell_execute=False,
-            kernel_manager_class=_WarmKernelManager,
+            kernel_manager_class=_ThisInterpreter,
+            stderr_file=_Progress(),
             resources={"metadata": {"path": str(source.parent)}},
-            extra_arguments=[f"--ipython-dir={figures.parent}", "--log-level=CRITICAL"],
+            extra_arguments=[
+                f"--ipython-dir={figures.parent}",
+                f"--IPKernelApp.exec_lines={_DEFAULT_STYLE}",
+                "--log-level=CRITICAL",
+            ],
             shutdown_kernel="immediate",
         )
     except papermill.PapermillExecutionError as error:
         raise _failure(source, error.source, f"{error.ename}: {error.evalue}") from None
     except (DeadKernelError, RuntimeError):
         raise BuildError(f"{short(source)} stopped: it quit, or ran out of memory") from None
-    _require_complete(source, executed)
+    for cell in executed.cells:  # papermill counts `sys.exit()` as success, and skips the rest.
+        if any(output.output_type == "error" for output in cell.get("outputs", [])):
+            raise _failure(source, cell.source, "SystemExit: it must run to its end")
     saved = {file.name: file.read_bytes() for file in sorted(figures.iterdir()) if file.is_file()}
     return Run(source, _normalised(executed, parameters), saved)
 
 
-class _WarmProvisioner(LocalProvisioner):
-    async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
-        kernel: Any = workers.Kernel(cmd[cmd.index("-f") :], options["cwd"])
-        kernel.start()
-        self.process = kernel
-        return self.connection_info
-
-
-class _WarmKernelManager(AsyncKernelManager):
-    """Starts a worker, and ignores installed kernels, which may belong to another environment."""
+class _ThisInterpreter(AsyncKernelManager):
+    """Ignores installed kernels, which may belong to another environment."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-        self.provisioner = _WarmProvisioner(kernel_spec=self.kernel_spec, parent=self)
+
+
+class _Progress(io.TextIOBase):
+    """Takes a notebook's stderr as it comes, and prints the lines that report progress."""
+
+    _unfinished = ""
+
+    def write(self, text: str) -> int:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
+            if line.startswith("progress: "):
+                print(line, flush=True)
+        return len(text)
 
 
 def _failure(source: Path, code: str, cause: str) -> BuildError:
     return BuildError(f"{short(source)} failed in this cell:\n\n{code}\n\n{cause}")
 
 
-def _require_complete(source: Path, executed: NotebookNode) -> None:
-    """papermill counts `sys.exit()` as success, and skips the remaining cells."""
-    for cell in executed.cells:
-        for output in cell.get("outputs", []):
-            if output.output_type == "error":
-                raise _failure(source, cell.source, f"{output.ename}: it must run to its end")
-
-
 def _normalised(executed: NotebookNode, parameters: Mapping[str, Any]) -> NotebookNode:
-    given = [f"{name} = {value!r}" for name, value in parameters.items() if name not in _FOLDERS]
+    shown = _without_folders(parameters)
+    given = [f"{name} = {Python.translate(shown[name])}" for name in shown if name not in _FOLDERS]
     cells: list[NotebookNode] = []
     count = 0
     for cell in executed.cells:
@@ -154,6 +159,15 @@ def _normalised(executed: NotebookNode, parameters: Mapping[str, Any]) -> Notebo
     notebook = nbformat.v4.new_notebook(cells=cells, metadata=deepcopy(_METADATA))
     notebook.metadata["weightedbn"] = {"cells": fingerprint(notebook)}
     return notebook
+
+
+def _without_folders(value: Any, key: str = "") -> Any:
+    """Parameters with each file's name in place of its path, as a report gets passed on."""
+    if isinstance(value, Mapping):
+        return {name: _without_folders(part, name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_without_folders(part, key) for part in value]
+    return Path(value).name if key in ("file", "files") else value
 
 
 def _repeatable(outputs: list[NotebookNode], count: int) -> list[NotebookNode]:

@@ -1,0 +1,39 @@
+"""The report of one notebook, and what a new report leaves of the old one's folder."""
+
+import json
+from pathlib import Path
+
+from weightedbn.publish.own import build_own
+
+NOTEBOOK = """# %% [markdown]
+# # My question
+
+# %%
+from pathlib import Path
+
+print("The table holds", Path("../build/my analysis/table.csv").read_text())
+"""
+
+
+def test_a_notebook_anywhere_gets_its_own_report_and_no_file_of_the_user_is_lost(
+    project, monkeypatch
+):
+    monkeypatch.chdir(project.root)
+    report = Path("build/my analysis")
+    project.write("my analysis", "NAME", "mine", more='open(results + "/old.csv", "w").close()')
+    first = project / "notebooks/my analysis.py"
+    first.write_text(first.read_text().replace("value = 1", "results = None\nvalue = 1"))
+    build_own(str(first), jobs=1)
+    (claim,) = json.loads((report / "claims.json").read_text())
+    assert claim["verdict"] == "holds" and "A caption." in project.html(report)
+    assert (report / "figures/mine_line.svg").exists() and (report / "old.csv").exists()
+    assert not (report / "html/primer.html").exists() and not project.outputs()
+
+    mine = [report / "table.csv", report / "figures/poster.svg"]
+    for file in mine:
+        file.write_text("1.25")
+    first.write_text(NOTEBOOK)  # It has no parameters, figures or claims.
+    build_own("notebooks/my analysis.py", jobs=1)
+    assert "The table holds 1.25" in project.html(report) and (report / "report.pdf").exists()
+    assert [file.read_text() for file in mine] == ["1.25", "1.25"]
+    assert not (report / "figures/mine_line.svg").exists() and not (report / "old.csv").exists()
