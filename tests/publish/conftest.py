@@ -62,7 +62,7 @@ class Project:
         return run
 
     def outputs(self):
-        patterns = ["notebooks/*.ipynb", "figures/*", "report/report.pdf", "report/claims.json"]
+        patterns = ["notebooks/*.ipynb", "figures/*", "report/*.pdf", "report/claims.json"]
         return {f.name: f.read_bytes() for pattern in patterns for f in self.root.glob(pattern)}
 
     def html(self, folder="report"):

@@ -11,6 +11,8 @@ import time
 import psutil
 import pytest
 
+from weightedbn.publish import paper
+
 ORDINARY = """
 # %%
 import pandas as pd
@@ -19,6 +21,20 @@ print("printed", "words")
 display(pd.DataFrame({"a column": [1.25]}))
 plt.plot([1, 2], label="plain")
 plt.legend()
+"""
+TWO_PARTS = """# Title
+
+{{ verdicts }}
+
+```{toctree}
+notebooks/01_separation_score
+```
+
+```{toctree}
+:class: supplement
+
+notebooks/02_b
+```
 """
 READS_FILES = """
 # %%
@@ -54,33 +70,27 @@ def test_make_all_reruns_what_it_should_and_says_only_that_reproduced(project):
     assert "Reproduced: all 2 claims and 2 figures" in project.make("all").stdout
     assert project.outputs() == built
 
-
-def test_make_all_deletes_only_its_own_figures_and_a_broken_page_loses_nothing(project):
-    project.write("01_a")
-    project.make("all")
-    report = (project / "report/report.pdf").read_bytes()
-    (project / "figures/01_a_line_poster.svg").write_text("mine")
-    (project / "report/index.md").write_text("# Title\n\n[a](../notebooks/01_a.ipynb#claim-b)\n")
-    project.write("01_a", '"line"', '"curve"')
-    broken = project.make("all")
-    assert broken.returncode and "#claim-b, which does not exist" in broken.stderr
-    assert (project / "report/report.pdf").read_bytes() == report
-    figures = {file.name for file in (project / "figures").iterdir()}
-    assert figures == {"01_a_curve.svg", "01_a_line_poster.svg"}
+    (project / "figures/01_a_copy_line.svg").unlink()
+    partial = project.make("all").stdout
+    assert "Not rerun: 1 of 2" in partial and "Reproduced" not in partial
+    assert project.outputs() == built
 
 
-def test_ordinary_outputs_and_released_notebooks_reach_both_formats(project):
+def test_ordinary_outputs_reach_both_formats_and_a_later_build_loses_nothing(project):
     source = project.write("02_b", more=ORDINARY)
     source.write_bytes(b"\xef\xbb\xbf" + source.read_bytes().replace(b"\n", b"\r\n"))
     shutil.copy("tests/released/1.0/01_separation_score.py", project / "notebooks")
     # The PDF's text is compressed, so this keeps what was set.
     render = project / "lib/weightedbn/publish/render.py"
-    keep = '    shutil.copy(single / "report.typ", "set.typ")\n    try:\n'
-    render.write_text(render.read_text().replace("    try:\n", keep))
+    keeping = 'typst.compile(shutil.copy(typeset, f"set-{typeset.name}") and typeset, '
+    render.write_text(render.read_text().replace("typst.compile(typeset, ", keeping))
+    (project / "report/index.md").write_text(TWO_PARTS)
+    shutil.copy("report/notebook.md", project / "report")  # A template, which is no page.
     run = project.make("all")
     assert "4 claims: 4 hold" in run.stdout, run.stderr
+    assert run.stdout.endswith("report/report.pdf and report/supplement.pdf\n")
 
-    html, typeset = project.html(), (project / "set.typ").read_text()
+    html, typeset = project.html(), "".join(f.read_text() for f in project.root.glob("*.typ"))
     for text in (html, typeset):
         assert all(word in text for word in ["printed words", "a column", "1.25", ".png"])
         assert "01_separation_score_remainder.svg" in text and "matplotlib.legend" not in text
@@ -88,6 +98,35 @@ def test_ordinary_outputs_and_released_notebooks_reach_both_formats(project):
     assert 'href="notebooks/02_b.html#claim-02-b"' in html and 'id="claim-02-b"' in html
     assert "plt.legend" not in typeset
     assert " at 0x" not in (project / "notebooks/02_b.ipynb").read_text()
+
+    before = project.outputs()
+    (project / "figures/02_b_line_poster.svg").write_text("mine")
+    project.write("02_b", '"line"', '"curve"')
+    (project / "report/index.md").write_text("# Title\n\n[a](../notebooks/02_b.ipynb#claim-b)\n")
+    broken = project.make("all")
+    assert broken.returncode and "#claim-b, which does not exist" in broken.stderr
+    after = project.outputs()
+    assert before.keys() - after.keys() == {"02_b_line.svg"}
+    assert after["02_b_line_poster.svg"] == b"mine" and after["report.pdf"] == before["report.pdf"]
+    assert "ran notebooks/02_b.py" in broken.stdout and "01_separation" not in broken.stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "reruns"),
+    [
+        ("lib/weightedbn/theory/limits.py", True),
+        ("notebooks/data/table.csv", True),
+        ("notebooks/README.md", False),
+        ("notebooks/01_a.ipynb.12ab34.bak", False),
+        ("notebooks/.ipynb_checkpoints/01_a-checkpoint.py", False),
+        ("notebooks/__pycache__/helper.cpython-311.pyc", False),
+    ],
+)
+def test_which_files_make_every_notebook_rerun(tmp_path, monkeypatch, file, reruns):
+    monkeypatch.setattr(paper, "PROJECT", tmp_path)
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).touch()
+    assert vars(paper)["_shared_inputs"]() == [tmp_path / file] * reruns
 
 
 def test_a_surprising_verdict_is_named_and_writes_nothing(project):
@@ -156,7 +195,7 @@ def test_make_run_builds_its_own_report_and_touches_nothing_else(project):
 
     report = project / "build" / name
     front = (report / "html/index.html").read_text()
-    assert "my *prior* &lt;b&gt;.yml" in front and "notebooks/02_b.ipynb" in front
+    assert "my *prior* &lt;b&gt;.yml" in front and ">02_b.ipynb</a>" in front
     for text in (front, result.stdout):
         assert "infinite mean" in text and "left out: 03." in text
     claims = json.loads((report / "claims.json").read_text())
