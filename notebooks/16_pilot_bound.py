@@ -19,8 +19,8 @@ designs = {  # the share of useful features, and their Cohen's d
     "sparse": {"useful": 0.015, "effects": 1.0},
     "dense": {"useful": 0.5, "effects": 0.22},
 }
-pilots = 12  # simulated for each design
-noise_pilots = 5  # simulated with no effects at all
+pilots = 20  # simulated for each design
+noise_pilots = 10  # simulated with no effects at all
 real_size = 20  # rows per class in the real pilot
 seed = 1  # of the simulations
 output = None  # a folder for SVG copies of the figures
@@ -199,4 +199,4 @@ table(
 #
 # ## Try it
 #
-# - With `pilot_size = 30`, the bounds close in on the truth.
+# - With `pilot_size = 30` and `pilots = 10`, the bounds close in on the truth.
