@@ -23,6 +23,7 @@ FASTER = [  # The job, what it is compared with, and how many times faster it sh
 SLOWER = [  # The job, and the most that it should cost beside its baseline.
     (learning_jobs.one_pass, "Plain fit, against one pass over X", None),
     (learning_jobs.features_scaling, "Plain fit, 10 times the features", 12),
+    (learning_jobs.network_fit, "`NetworkClassifier` fit, 200 × 100,000, against `GaussianNB`", 4),
     (theory_jobs.blocks_scaling, "`simulate`, 10 times the blocks", 12),
     (theory_jobs.replicates_scaling, "`simulate`, 10 times the replicates", 12),
     (theory_jobs.exact_scaling, "`exact_risk`, 1,000 times the blocks", 1.2),
