@@ -2,9 +2,9 @@
 #let blue = rgb("#005a8c")
 #let colours = (holds: rgb("#007556"), refuted: rgb("#b34700"), corrected: rgb("#b34700"), inconclusive: luma(90))
 #set document(title: "Optimal weighting, verified$if(supplement)$: supplement$endif$", date: none)
-#set page(paper: "a4", margin: (x: 2.4cm, y: 2.2cm), numbering: "1")
-#set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 10.5pt, lang: "en")
-#set par(justify: true, leading: 0.58em, spacing: 1em)
+#set page(paper: "a4", margin: (x: 2.7cm, y: 2.5cm), numbering: "1")
+#set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 11pt, lang: "en")
+#set par(justify: true, leading: 0.62em, spacing: 1em)
 #show raw.where(block: true): block.with(fill: luma(247), inset: 7pt, width: 100%)
 #show raw.where(block: true): set par(justify: false)
 #show raw.where(block: true): set text(size: 8pt)
@@ -13,7 +13,7 @@
 #show heading.where(level: 1): it => block(below: 1em, par(justify: false, text(size: 20pt, it.body)))
 #show heading.where(level: 2): set text(size: 14pt, hyphenate: false)
 #show heading.where(level: 2): set block(above: 2.2em, below: 0.9em)
-#show heading: it => if it.level > 2 { block(above: 1.3em, below: 0.7em, sticky: true, text(size: 11pt, it.body)) } else { it }
+#show heading: it => if it.level > 2 { block(above: 1.3em, below: 0.7em, sticky: true, text(size: 11.5pt, it.body)) } else { it }
 #let contents() = block(above: 2em, breakable: false, [#text(size: 11pt)[*Contents*] #outline(title: none, target: heading.where(level: 2))])
 
 #set table(stroke: (_, y) => (bottom: if y == 0 { 0.5pt } else { 0.3pt + luma(220) }), inset: (x: 5pt, y: 3.6pt))
