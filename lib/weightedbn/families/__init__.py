@@ -1,6 +1,7 @@
 """The law of one block. Nothing here knows the theory."""
 
-from .base import Family, effective_size
+from .base import Family
+from .base import effective_size as effective_size
 from .classical import Exponential, Gamma, GaussianMean, Normal, Poisson
 from .discrete_network import DiscreteNetwork
 from .gaussian_network import GaussianNetwork
@@ -14,5 +15,4 @@ __all__ = [
     "GaussianNetwork",
     "Normal",
     "Poisson",
-    "effective_size",
 ]

@@ -1,29 +1,8 @@
 """Measurements: the classifier fitted at finite n. Nothing here knows the theory."""
 
-from ..families import (
-    DiscreteNetwork,
-    Exponential,
-    Family,
-    Gamma,
-    GaussianMean,
-    GaussianNetwork,
-    Normal,
-    Poisson,
-)
+from .. import families
+from ..families import *  # noqa: F403  # Released programs may import the families from here.
 from .replicates import simulate, simulate_scores
 from .results import Estimate, Simulation
 
-__all__ = [
-    "DiscreteNetwork",
-    "Estimate",
-    "Exponential",
-    "Family",
-    "Gamma",
-    "GaussianMean",
-    "GaussianNetwork",
-    "Normal",
-    "Poisson",
-    "Simulation",
-    "simulate",
-    "simulate_scores",
-]
+__all__ = ["Estimate", "Simulation", "simulate", "simulate_scores", *families.__all__]
