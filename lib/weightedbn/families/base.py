@@ -1,5 +1,6 @@
 """What a block's law must provide, as an exponential family ℓ = η(θ)·T(x) - A(θ)."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,12 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.special import digamma
 
 from .._checks import Array, class_sizes, non_negative
-from ._spec import build
+from .._mappings import Keys, blaming, number, read_spec
 
 Sizes = int | tuple[int, int]
 
 KINDS: dict[str, type["Family"]] = {}  # Each of our families enters itself, by its `kind`.
 
+_HOLD_NAMES = {"nodes", "edges", "differ_in"}  # A specification's other keys hold numbers.
 _DISTANCES = (1e-30, 1e30)  # The edge of a family is sought between these squared distances,
 _BISECTIONS = 50  # and this many halvings of their ratio find it to 13 digits.
 
@@ -66,7 +68,15 @@ class Family(ABC):
         >>> Family.from_spec({"kind": "gaussian_network", "nodes": ["A", "B"]})
         GaussianNetwork(nodes=['A', 'B'], edges=[])
         """
-        return build(spec, KINDS)
+        keys = {kind: _keys(family) for kind, family in KINDS.items()}
+        kind, fields = read_spec(spec, keys, "family")
+        for key in fields:
+            if key not in _HOLD_NAMES:
+                fields[key] = _numbers(fields[key], f"family.{key}")
+        if isinstance(fields.get("covariance"), list):
+            fields.setdefault("m", len(fields["covariance"]))
+        with blaming(f"family (kind: {kind})"):
+            return KINDS[kind](**fields)
 
     @property
     def m(self) -> int:
@@ -220,6 +230,22 @@ class Family(ABC):
     def _allows(self, pair: tuple[Array, Array]) -> bool:
         with np.errstate(all="ignore"):
             return all(np.isfinite(part).all() for theta in pair for part in self.natural(theta))
+
+
+def _keys(family: type[Family]) -> Keys:
+    """The family's arguments, of which those with a default are optional."""
+    arguments = inspect.signature(family).parameters
+    required = [key for key, argument in arguments.items() if argument.default is argument.empty]
+    return Keys(required, [key for key in arguments if key not in required])
+
+
+def _numbers(value: Any, where: str) -> Any:
+    """`value`, with each entry of its nested lists and mappings read as a number."""
+    if isinstance(value, Mapping):
+        return {key: _numbers(item, f"{where}.{key}") for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_numbers(item, where) for item in value]
+    return number(value, where)
 
 
 def effective_size(samples: Sizes) -> float:
