@@ -47,6 +47,7 @@ class Family(ABC):
 
     centre: Array
     n_columns: int = 1
+    _arguments: Mapping[str, Any] = {}  # What it was made from, for its repr. None is a default.
 
     def __init_subclass__(cls, kind: str | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -203,14 +204,10 @@ class Family(ABC):
     def __repr__(self) -> str:
         arguments = [
             f"{name}={' '.join(repr(value).split())}"
-            for name, value in self._arguments().items()
+            for name, value in self._arguments.items()
             if value is not None
         ]
         return f"{type(self).__name__}({', '.join(arguments)})"
-
-    def _arguments(self) -> dict[str, Any]:
-        """What the family was made from, for its repr. None stands for a default."""
-        return {}
 
     def _mean(self, theta: Array) -> Array:
         """The mean of T(x) alone."""

@@ -1,7 +1,5 @@
 """The classical families: Gaussian means, and four laws of a scalar."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
@@ -47,6 +45,7 @@ class GaussianMean(Family, kind="gaussian"):
         self._precision = np.linalg.inv(self._covariance)
         self.centre = np.zeros(m)
         self.n_columns = m
+        self._arguments = {"m": m, "covariance": None if covariance is None else self._covariance}
 
     def statistic(self, x: Array) -> Array:
         return x
@@ -66,10 +65,6 @@ class GaussianMean(Family, kind="gaussian"):
 
     def draw_average(self, theta: Array, n: int, rng: Generator) -> Array:
         return theta + times(rng.standard_normal(theta.shape), self._root / np.sqrt(n))
-
-    def _arguments(self) -> dict[str, Any]:
-        is_default = np.array_equal(self._covariance, np.eye(self.m))
-        return {"m": self.m, "covariance": None if is_default else self._covariance}
 
 
 class Exponential(Family, kind="exponential"):
@@ -121,6 +116,7 @@ class Poisson(Family, kind="poisson"):
 
     def __init__(self, mean: float = 5.0) -> None:
         self.centre = np.array([positive("mean", mean)])
+        self._arguments = {"mean": float(mean)}
 
     def statistic(self, x: Array) -> Array:
         return np.where((x >= 0) & (x == x.round()), x, np.nan)
@@ -139,9 +135,6 @@ class Poisson(Family, kind="poisson"):
 
     def draw_average(self, theta: Array, n: int, rng: Generator) -> Array:
         return rng.poisson(n * theta) / n
-
-    def _arguments(self) -> dict[str, Any]:
-        return {"mean": self.centre[0].item()}
 
 
 class Gamma(Family, kind="gamma"):
@@ -162,6 +155,7 @@ class Gamma(Family, kind="gamma"):
 
     def __init__(self, shape: float = 3.0) -> None:
         self.centre = np.array([positive("shape", shape), 1.0])
+        self._arguments = {"shape": float(shape)}
 
     def statistic(self, x: Array) -> Array:
         return _vector(np.log(x[..., 0]), x[..., 0])
@@ -182,8 +176,7 @@ class Gamma(Family, kind="gamma"):
         return np.array([[polygamma(1, self.centre[0]), -1], [-1, self.centre[0]]])
 
     def draw(self, theta: Array, rng: Generator) -> Array:
-        x = rng.standard_gamma(theta[..., 0]) / theta[..., 1]
-        return _vector(np.log(x), x)
+        return self.statistic(rng.standard_gamma(theta[..., :1]) / theta[..., 1:])
 
     def fit(self, average: Array) -> Array:
         gap = np.log(average[..., 1]) - average[..., 0]
@@ -195,9 +188,6 @@ class Gamma(Family, kind="gamma"):
             slope = shape - shape**2 * polygamma(1, shape)
             shape = 1 / (1 / shape + (np.log(shape) - digamma(shape) - gap) / slope)
         return _vector(shape, shape / average[..., 1])
-
-    def _arguments(self) -> dict[str, Any]:
-        return {"shape": self.centre[0].item()}
 
 
 class Normal(Family, kind="normal"):
@@ -230,8 +220,7 @@ class Normal(Family, kind="normal"):
         return np.diag([1, 0.5])
 
     def draw(self, theta: Array, rng: Generator) -> Array:
-        x = rng.normal(theta[..., 0], np.sqrt(theta[..., 1]))
-        return _vector(x, x**2)
+        return self.statistic(rng.normal(theta[..., :1], np.sqrt(theta[..., 1:])))
 
     def fit(self, average: Array) -> Array:
         return _vector(average[..., 0], average[..., 1] - average[..., 0] ** 2)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -83,6 +82,13 @@ class DiscreteNetwork(Family, kind="discrete_network"):
         self._given_tables = self._graph.by_node("tables", tables)
         cells = [self._table(node).ravel() for node in self.nodes]
         self.centre = self._against_first(np.log(np.concatenate(cells)))
+        self._arguments = {
+            "states": self.states,
+            "edges": self.edges,
+            "tables": self._given_tables or None,
+            "differ_in": self._graph.differ_in,
+            "pseudo_count": None if self.pseudo_count == _PSEUDO_COUNT else self.pseudo_count,
+        }
 
     def tables(self, theta: Array) -> dict[str, Array]:
         """Each node's table at θ, with an axis for each parent and then its own."""
@@ -143,15 +149,6 @@ class DiscreteNetwork(Family, kind="discrete_network"):
     def fit_sample(self, average: Array, n: int) -> Array:
         counts = n * times(average, self._uses)
         return self._against_first(np.log(counts + self.pseudo_count))
-
-    def _arguments(self) -> dict[str, Any]:
-        return {
-            "states": self.states,
-            "edges": self.edges,
-            "tables": self._given_tables or None,
-            "differ_in": self._graph.differ_in,
-            "pseudo_count": None if self.pseudo_count == _PSEUDO_COUNT else self.pseudo_count,
-        }
 
     def _mean(self, theta: Array) -> Array:
         return np.exp(self.natural(theta)[0])

@@ -72,8 +72,10 @@ class GaussianNetwork(Family, kind="gaussian_network"):
         self.n_columns = len(self.nodes)
         self._size = 1 + self.n_columns
         self._index_parameters()
-        self._given = {"intercepts": intercepts, "slopes": slopes, "variances": variances}
-        self.centre = self._given_centre(**self._given)
+        graph = {"nodes": self.nodes, "edges": self.edges, "differ_in": self._graph.differ_in}
+        given = {"intercepts": intercepts, "slopes": slopes, "variances": variances}
+        self._arguments = graph | given
+        self.centre = self._given_centre(**given)
         for node, resolved in zip(self.nodes, self._is_resolved(self.centre), strict=True):
             if not resolved:
                 raise ValueError(
@@ -172,10 +174,6 @@ class GaussianNetwork(Family, kind="gaussian_network"):
         if n < least:
             raise ValueError(f"this network needs {least} samples in each class, not {n}; raise n")
         return self.fit(average)
-
-    def _arguments(self) -> dict[str, Any]:
-        graph = {"nodes": self.nodes, "edges": self.edges, "differ_in": self._graph.differ_in}
-        return graph | self._given
 
     def _allows(self, pair: tuple[Array, Array]) -> bool:
         return super()._allows(pair) and all(self._is_resolved(theta).all() for theta in pair)
