@@ -61,8 +61,6 @@ class Simulation:
     def __init__(
         self, names: Sequence[str], batches: Iterable[Outcomes], class_prior: tuple[float, float]
     ) -> None:
-        self._names = list(names)
-        self._class_prior = class_prior
         self._count = 0
         self._average = np.zeros(len(_AVERAGED) * len(names))
         self._scatter = np.zeros((self._average.size, self._average.size))
@@ -72,10 +70,17 @@ class Simulation:
                 draws.append(batch.draw[:, : _KEPT_DISCRIMINANTS - self._count])
             self._add(np.concatenate([getattr(batch, field) for field in _AVERAGED]))
         self.discriminants = dict(zip(names, np.concatenate(draws, axis=1), strict=True))
-        self.risk = {name: self._estimate(self._risk(name)) for name in names}
-        self.errors = {name: self._errors(name) for name in names}
-        self.mean = {name: self._estimate(self._contrast(name, mean=1)) for name in names}
-        self.variance = {name: self._variance(name) for name in names}
+
+        # Each estimate is a linear combination of the averages, which these rows pick out.
+        rows = np.eye(self._average.size).reshape(len(_AVERAGED), len(names), -1)
+        error1, error2, mean, mean_square = (dict(zip(names, row, strict=True)) for row in rows)
+        pi1, pi2 = class_prior
+        estimate = self._estimate
+        self._risks = {name: pi1 * error1[name] + pi2 * error2[name] for name in names}
+        self.risk = {name: estimate(self._risks[name]) for name in names}
+        self.errors = {name: (estimate(error1[name]), estimate(error2[name])) for name in names}
+        self.mean = {name: estimate(mean[name]) for name in names}
+        self.variance = {name: self._variance(mean[name], mean_square[name]) for name in names}
 
     def gain(self, name: str, over: str) -> Estimate:
         """The risk of `over` less that of `name`, paired on the same draws.
@@ -90,7 +95,9 @@ class Simulation:
         Estimate
             Pairing usually makes its standard error much smaller than either risk's.
         """
-        return self._estimate(self._risk(over) - self._risk(name))
+        if unknown := [key for key in (name, over) if key not in self.risk]:
+            raise ValueError(f"no weight is named {unknown[0]!r}; the names are {list(self.risk)}")
+        return self._estimate(self._risks[over] - self._risks[name])
 
     def __repr__(self) -> str:
         risks = ", ".join(f"{name}: {r.value:.4g} ± {r.se:.1g}" for name, r in self.risk.items())
@@ -107,29 +114,11 @@ class Simulation:
         self._average += step * share
         self._count += size
 
-    def _risk(self, name: str) -> Array:
-        pi1, pi2 = self._class_prior
-        return self._contrast(name, error1=pi1, error2=pi2)
-
-    def _errors(self, name: str) -> tuple[Estimate, Estimate]:
-        first = self._estimate(self._contrast(name, error1=1))
-        second = self._estimate(self._contrast(name, error2=1))
-        return first, second
-
-    def _variance(self, name: str) -> Estimate:
+    def _variance(self, mean: Array, mean_square: Array) -> Estimate:
         """E[D²] - E[D]², with its standard error by the delta method."""
-        mean = self.mean[name].value
-        linearised = self._estimate(self._contrast(name, mean_square=1, mean=-2 * mean))
-        return Estimate(linearised.value + mean**2, linearised.se)
-
-    def _contrast(self, name: str, **coefficients: float) -> Array:
-        """A linear combination of one weight's outcomes."""
-        if name not in self._names:
-            raise ValueError(f"no weight is named {name!r}; the names are {self._names}")
-        contrast = np.zeros((len(_AVERAGED), len(self._names)))
-        for field, coefficient in coefficients.items():
-            contrast[_AVERAGED.index(field), self._names.index(name)] = coefficient
-        return contrast.ravel()
+        centre = self._estimate(mean).value
+        linearised = self._estimate(mean_square - 2 * centre * mean)
+        return Estimate(linearised.value + centre**2, linearised.se)
 
     def _estimate(self, contrast: Array) -> Estimate:
         variance = max(float(contrast @ self._scatter @ contrast), 0.0) / (self._count - 1)
