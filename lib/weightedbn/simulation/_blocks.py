@@ -32,31 +32,22 @@ class Discriminant(NamedTuple):
     variance: Array  # (weight, replicate)
     draws: Array  # (test point, weight, replicate)
 
-    def plus(self, other: "Discriminant") -> "Discriminant":
-        return Discriminant(
-            self.mean + other.mean, self.variance + other.variance, self.draws + other.draws
-        )
-
 
 class FittedBlocks(NamedTuple):
-    """Each block's score hĴ, and its discriminant slope·T(x) - offset."""
+    """Each block's true θ¹ and θ², its score hĴ, and its discriminant slope·T(x) - offset."""
 
+    truth: list[Array]
     scores: Array
     slope: Array
     offset: Array
 
 
-def true_parameters(design: Design, strengths: Array, replicates: int) -> list[Array]:
-    """θ¹ and θ² for each replicate and block."""
-    n1, n2 = design.sizes
-    pair = design.family.parameters(strengths, n1 if n1 == n2 else design.sizes)
-    shape = (replicates, strengths.shape[-1], design.family.m)
-    return [np.broadcast_to(theta, shape) for theta in pair]
-
-
-def fit_blocks(design: Design, truth: list[Array], rng: Generator) -> FittedBlocks:
+def fit_blocks(design: Design, strengths: Array, replicates: int, rng: Generator) -> FittedBlocks:
     """Draw a training sample of each class for each block, and fit the model to it."""
     family, model = design.family, design.model
+    n1, n2 = design.sizes
+    pair = family.parameters(strengths, n1 if n1 == n2 else design.sizes)
+    truth = [np.broadcast_to(theta, (replicates, strengths.shape[-1], family.m)) for theta in pair]
     draw_average = Family.draw_average if design.plain else type(family).draw_average
     with np.errstate(all="ignore"):
         first, second = (
@@ -71,15 +62,14 @@ def fit_blocks(design: Design, truth: list[Array], rng: Generator) -> FittedBloc
         )
     eta1, offset1 = model.natural(first)
     eta2, offset2 = model.natural(second)
-    return FittedBlocks(scores.clip(0), slope=eta1 - eta2, offset=offset1 - offset2)
+    return FittedBlocks(truth, scores.clip(0), slope=eta1 - eta2, offset=offset1 - offset2)
 
 
 def any_family(
     design: Design, weigh: Weigh, strengths: Array, replicates: int, rng: Generator
 ) -> list[Discriminant]:
     """Each class's discriminant. If `plain`, each observation is drawn and nothing integrated."""
-    truth = true_parameters(design, strengths, replicates)
-    blocks = fit_blocks(design, truth, rng)
+    blocks = fit_blocks(design, strengths, replicates, rng)
     w = weigh(blocks.scores)
     shift = _shift_from_midpoint(design, w, blocks.scores)
 
@@ -94,7 +84,7 @@ def any_family(
         mean, variance = design.family.linear_moments(unrepeated(theta), blocks.slope)
         return Discriminant(weighted_sum(mean), np.vecdot(w**2, variance), draws)
 
-    return [in_class(theta) for theta in truth]
+    return [in_class(theta) for theta in blocks.truth]
 
 
 def gaussian_means(

@@ -27,7 +27,7 @@ from .._checks import (
 from ..families import DiscreteNetwork, Family, GaussianMean, GaussianNetwork
 from ..families.base import Sizes
 from ..families.consistency import require_family
-from ._blocks import Design, Discriminant, any_family, fit_blocks, gaussian_means, true_parameters
+from ._blocks import Design, Discriminant, any_family, fit_blocks, gaussian_means
 from .results import Outcomes, Simulation
 
 _BATCH_CELLS = 2**17  # Numbers in each array of a batch: a megabyte, which stays in the cache.
@@ -38,7 +38,7 @@ _MAX_TEST_POINTS = 10_000  # Past this, the training sets limit the precision.
 
 
 class _Batch(NamedTuple):
-    strengths: Array
+    groups: list[Array]  # The strengths. They are split if even one replicate exceeds a batch.
     replicates: int
     rng: Generator
     is_first: bool
@@ -115,11 +115,11 @@ def simulate(
         test_points=_checked_test_points(test_points, family, plain),
     )
     width = _statistic_size(family) if design.test_points else 1
-    cells = max(strengths.shape[-1] * width, design.test_points + _CELLS_PER_REPLICATE)
+    outputs = design.test_points + _CELLS_PER_REPLICATE
     threshold = math.log(pi2 / pi1)
     tasks = (
-        delayed(_run)(design, list(weights.values()), batch, width, threshold)
-        for batch in _batches(strengths, replicates, cells, seed)
+        delayed(_run)(design, list(weights.values()), batch, threshold)
+        for batch in _batches(strengths, replicates, seed, width, outputs)
     )
     outcomes = Parallel(n_jobs=n_jobs, return_as="generator")(tasks)
     return Simulation(list(weights), outcomes, (pi1, pi2))
@@ -155,16 +155,11 @@ def simulate_scores(
     strengths = _checked_strengths(strengths, replicates)
     count("replicates × blocks", replicates * strengths.shape[-1], _MAX_SCORES)
     design = _checked_design(family, n, fitted_edges)
-    width = _statistic_size(family)
-
-    def scores(group: Array, batch: _Batch) -> Array:
-        truth = true_parameters(design, group, batch.replicates)
-        return fit_blocks(design, truth, batch.rng).scores
-
-    batches = _batches(strengths, replicates, strengths.shape[-1] * width, seed)
-    return np.block(
-        [[scores(group, batch) for group in _groups(batch, width)] for batch in batches]
-    )
+    scores = [
+        [fit_blocks(design, group, batch.replicates, batch.rng).scores for group in batch.groups]
+        for batch in _batches(strengths, replicates, seed, _statistic_size(family))
+    ]
+    return np.block(scores)
 
 
 def _checked_strengths(strengths: ArrayLike, replicates: int) -> Array:
@@ -204,31 +199,25 @@ def _statistic_size(family: Family) -> int:
 
 
 def _batches(
-    strengths: Array, replicates: int, cells: int, seed: int | Generator
+    strengths: Array, replicates: int, seed: int | Generator, width: int, outputs: int = 0
 ) -> Iterator[_Batch]:
-    """Batches of replicates of `cells` numbers each. None depends on the number of workers."""
+    """The same batches for any number of workers. A block takes `width` numbers."""
     if not isinstance(seed, Integral | Generator):
         raise TypeError(f"seed must be a whole number or a numpy Generator, not {seed!r}")
     rng = np.random.default_rng(seed)
-    size = max(1, _BATCH_CELLS // cells)
+    cells = strengths.shape[-1] * width
+    size = max(1, _BATCH_CELLS // max(cells, outputs))
     for start in range(0, replicates, size):
+        rows = strengths[start : start + size] if strengths.ndim > 1 else strengths
         yield _Batch(
-            strengths=strengths[start : start + size] if strengths.ndim > 1 else strengths,
+            groups=np.array_split(rows, math.ceil(cells / _BATCH_CELLS), axis=-1),
             replicates=min(size, replicates - start),
             rng=np.random.default_rng(rng.integers(2**63, size=2)),
             is_first=start == 0,
         )
 
 
-def _groups(batch: _Batch, width: int) -> list[Array]:
-    """The blocks' strengths in groups, for when even one replicate exceeds a batch."""
-    groups = math.ceil(batch.strengths.shape[-1] * width / _BATCH_CELLS)
-    return np.array_split(batch.strengths, groups, axis=-1)
-
-
-def _run(
-    design: Design, weights: list[Weight], batch: _Batch, width: int, threshold: float
-) -> Outcomes:
+def _run(design: Design, weights: list[Weight], batch: _Batch, threshold: float) -> Outcomes:
     """Train and test one batch."""
 
     def weigh_all(scores: Array) -> Array:
@@ -239,21 +228,10 @@ def _run(
         return values
 
     route = any_family if design.test_points else gaussian_means
-    parts = (
-        route(design, weigh_all, group, batch.replicates, batch.rng)
-        for group in _groups(batch, width)
-    )
-    first, second = next(parts)
-    for more_of_first, more_of_second in parts:
-        first = first.plus(more_of_first)
-        second = second.plus(more_of_second)
-    return _outcomes(design, first, second, threshold)
+    parts = [route(design, weigh_all, group, batch.replicates, batch.rng) for group in batch.groups]
+    first, second = map(_total, zip(*parts, strict=True))
 
-
-def _outcomes(
-    design: Design, first: Discriminant, second: Discriminant, threshold: float
-) -> Outcomes:
-    """Rule (2.1): class 1 above the threshold, and class 2 otherwise."""
+    # Rule (2.1): class 1 above the threshold, and class 2 otherwise.
     if design.test_points:
         error1 = (first.draws <= threshold).mean(axis=0)
         error2 = (second.draws > threshold).mean(axis=0)
@@ -267,6 +245,10 @@ def _outcomes(
         mean = first.mean
         mean_square = first.variance + first.mean**2
     return Outcomes(error1, error2, mean, mean_square, draw=first.draws[0])
+
+
+def _total(groups: Iterable[Discriminant]) -> Discriminant:
+    return Discriminant(*map(sum, zip(*groups, strict=True)))
 
 
 def _margin(normal: Discriminant, threshold: float) -> Array:
