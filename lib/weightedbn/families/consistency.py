@@ -62,7 +62,10 @@ def require_consistent(family: Family, n: int) -> None:
             _check_shapes(family, rng)
             directions = _standard_directions(family, rng)
             _check_information(family, _checked_scores(family, family.centre, directions))
-            for theta in (family.centre, _off_centre(family)):
+            # At n = 2 a strength is the squared distance between the classes.
+            strength = min((2 * _OFF_CENTRE) ** 2, family.max_strength(2) / 4)
+            (off_centre,), _ = family.parameters(np.array([strength]), 2)
+            for theta in (family.centre, off_centre):
                 scores = _checked_scores(family, theta, directions)
                 _check_fit(family, theta)
                 _check_shortcuts(family, theta, scores)
@@ -111,13 +114,6 @@ def _standard_directions(family: Family, rng: Generator) -> Array:
         raise _Disagreement("`information` must be positive definite") from None
     basis, _ = np.linalg.qr(rng.standard_normal((family.m, min(family.m, _DIRECTIONS))))
     return np.linalg.solve(root.T, basis).T
-
-
-def _off_centre(family: Family) -> Array:
-    # At n = 2 a strength is the squared distance between the classes.
-    strength = min((2 * _OFF_CENTRE) ** 2, family.max_strength(2) / 4)
-    first, _ = family.parameters(np.array([strength]), 2)
-    return first[0]
 
 
 def _law(family: Family, theta: Array) -> _Law:
@@ -184,10 +180,8 @@ def _check_shortcuts(family: Family, theta: Array, scores: _Scores) -> None:
     same_mean = np.allclose(mean, right_mean, atol=_TOLERANCE)
     if not same_mean or not np.allclose(variance, right_variance, rtol=_TOLERANCE):
         raise _Disagreement(f"at θ = {_text(theta)}, `linear_moments` disagrees with `moments`")
-    here = _law(family, theta)
-    centre = _law(family, family.centre)
-    distance = (here.eta - centre.eta) @ (here.mean - centre.mean)
-    if not np.allclose(family.divergence(stack, family.centre[None, None]), distance, _TOLERANCE):
+    pair = stack, family.centre[None, None]
+    if not np.allclose(family.divergence(*pair), Family.divergence(family, *pair), _TOLERANCE):
         raise _Disagreement("`divergence` is not the J that `natural` and `moments` imply")
 
 
