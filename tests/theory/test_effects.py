@@ -165,11 +165,3 @@ def test_missing_draws_are_left_out_with_a_warning(tmp_path):
 )
 def test_effects_in_words(law, words):
     assert words in describe(Prior.from_effects(law, 50))
-
-
-def test_a_weight_pickled_with_an_older_table_opens():
-    w0 = wbn.optimal_weight(Prior.point(4), 1, rtol=1e-4)
-    u = np.linspace(0, 50, 5000)
-    older = object.__new__(type(w0))
-    older.__setstate__(vars(w0) | {"_tables": {256.0: "another form"}})
-    np.testing.assert_array_equal(older(u), w0(u))

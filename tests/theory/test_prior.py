@@ -108,12 +108,3 @@ def test_a_law_without_a_name_scales_like_its_named_twin(unnamed, named, factor)
     assert stats.kstest(prior.sample(2000, 0), law.cdf).pvalue > 1e-6
     twin = optimal_weight(Prior.from_scipy(law), 2)
     np.testing.assert_allclose(optimal_weight(prior, 2)(u), twin(u), rtol=1e-7)
-
-
-def test_a_prior_pickled_by_the_first_release_opens():
-    density = object.__new__(type(SLAB.measure.densities[0][1]))
-    density.__setstate__({"law": stats.gamma(2, 1, 4), "bulk": 27.6})
-    prior = object.__new__(Prior)
-    parts = {"_atoms": np.zeros(1), "_probs": np.array([0.9]), "_densities": [(0.1, density)]}
-    prior.__setstate__(parts | {"_spec": SLAB.to_spec()})
-    assert optimal_weight(prior, 1)(5) == pytest.approx(optimal_weight(SLAB, 1)(5))

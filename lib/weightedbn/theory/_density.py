@@ -35,11 +35,6 @@ class Density:
         self.reach = factor * self._survey.end  # a strength past which nothing counts
         self.landmarks = factor * self._survey.landmarks  # a few quantiles, and the rough places
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Older pickles hold only the law, or its survey and the factor.
-        law = state["law"] if "law" in state else state["_survey"]
-        vars(self).update(vars(Density(law, state.get("factor", 1.0))))
-
     def scaled(self, factor: float) -> "Density":
         """The law of `factor` times this variable. The survey is shared, so this is cheap."""
         return Density(self._survey, self.factor * factor)

@@ -53,12 +53,6 @@ class Prior:
         if len(measure.densities) > _MAX_DENSITIES:
             raise ValueError(f"a mixture may hold at most {_MAX_DENSITIES} continuous laws")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "measure" not in state:  # Older pickles hold its parts.
-            measure = Measure(state["_atoms"], state["_probs"], state["_densities"])
-            state = {"measure": measure, "_spec": state["_spec"]}
-        vars(self).update(state)
-
     @classmethod
     def point(cls, gamma2: float) -> Self:
         """Every block has the same strength, as in the paper's Example.

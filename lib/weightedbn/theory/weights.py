@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -105,10 +104,6 @@ class _OptimalWeight:
         self._rtol = rtol
         self._laws: dict[float, ScoreLaw] = {}
         self._tables: dict[float, Table] = {}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_rtol": _RTOL} | state)  # Older pickles lack it,
-        self._tables = {}  # or hold tables of another form.
 
     def __call__(self, u: ArrayLike) -> Array:
         u = non_negative("the scores u", u)
