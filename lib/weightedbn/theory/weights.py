@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
 
 from .._checks import (
     MAX_BLOCK_SIZE,
@@ -16,7 +17,6 @@ from .._checks import (
     require_pointwise,
 )
 from ._mixture import HEAVY_TAIL_START, ScoreLaw, largest_score
-from ._table import Table
 from .prior import Prior, require_prior
 
 # w₀ is prepared for scores up to a power of 4, so that few ranges are ever needed.
@@ -29,6 +29,8 @@ _TENDS_TO_ONE = 0.9  # A w₀ above this, so far out, belongs to a heavy tail.
 _RTOL = 1e-10
 _MAX_RTOL = 0.01
 _MANY_SCORES = 20_000  # From here on, a table of that accuracy costs less than the sums over K.
+_FIRST_KNOTS = 65
+_MAX_KNOTS = 100_000  # Only rounding noise could call for more.
 _NOISE_PER_STRENGTH = 1e-14  # Rounding in ln w₀ grows with the prior's strengths,
 _NOISE_PER_SCORE = 1e-15  # and with u.
 
@@ -103,7 +105,7 @@ class _OptimalWeight:
         self._m = m
         self._rtol = rtol
         self._laws: dict[float, ScoreLaw] = {}
-        self._tables: dict[float, Table] = {}
+        self._tables: dict[float, CubicSpline] = {}
 
     def __call__(self, u: ArrayLike) -> Array:
         u = non_negative("the scores u", u)
@@ -115,7 +117,7 @@ class _OptimalWeight:
         if u.size < _MANY_SCORES * (_RTOL / self._rtol) ** 0.25:
             w = np.exp(self._log_weight(within, top))
         else:
-            w = np.exp(self._table(top).spline(np.sqrt(within)))
+            w = np.exp(self._table(top)(np.sqrt(within)))
         if u.max() > top:
             w = np.where(u > top, self._extrapolated(u.clip(top), top), w)
         return w[()]
@@ -145,11 +147,21 @@ class _OptimalWeight:
         per_doubling = min(abs((last - goal) / (halfway - goal)), 1) if halfway != goal else 0
         return goal + (last - goal) * per_doubling ** np.log2(u / top)
 
-    def _table(self, top: float) -> Table:
-        """ln w₀ against √u."""
-        if top not in self._tables:
-            noise = _NOISE_PER_STRENGTH * self._prior.measure.smooth_from + _NOISE_PER_SCORE * top
-            self._tables[top] = Table(
-                lambda root: self._log_weight(root**2, top), np.sqrt(top), self._rtol + noise
-            )
-        return self._tables[top]
+    def _table(self, top: float) -> CubicSpline:
+        """ln w₀ against √u, with knots added until the spline is within `rtol`."""
+        if top in self._tables:
+            return self._tables[top]
+        noise = _NOISE_PER_STRENGTH * self._prior.measure.smooth_from + _NOISE_PER_SCORE * top
+        x = np.linspace(0, np.sqrt(top), _FIRST_KNOTS)
+        y = self._log_weight(x**2, top)
+        while x.size < _MAX_KNOTS:
+            # Every other point is a knot, and those between them test the spline.
+            error = CubicSpline(x[::2], y[::2])(x[1::2]) - y[1::2]
+            rough = np.flatnonzero(abs(error) > self._rtol + noise)
+            if not rough.size:
+                break
+            before = np.r_[2 * rough, 2 * rough + 1]
+            middles = (x[before] + x[before + 1]) / 2
+            x = np.insert(x, before + 1, middles)
+            y = np.insert(y, before + 1, self._log_weight(middles**2, top))
+        return self._tables.setdefault(top, CubicSpline(x, y))
