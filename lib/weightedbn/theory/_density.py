@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array
-from ._laws import frozen
 from ._quadrature import log_sum, refine, rule
 from ._survey import MASS_TOLERANCE, Survey, inner_ends
 
@@ -27,7 +26,7 @@ class Density:
     """The law of `factor` times a continuous variable on [0, ∞)."""
 
     def __init__(self, law: Any, factor: float = 1.0) -> None:
-        self._survey = law if isinstance(law, Survey) else Survey(frozen(law))
+        self._survey = law if isinstance(law, Survey) else Survey(law)
         self.factor = factor
         self.mean = factor * self._survey.mean
         self.bulk = factor * self._survey.bulk  # the 99% quantile
@@ -74,7 +73,11 @@ class Density:
         strengths, mass = self._survey.rest * [[self.factor], [1]]
         if top < self.reach:
             stop = min(self.reach, inner_ends(0, self.high, 0)[1])
-            y, width = rule(self._tail_edges(min(top, stop), stop))
+            start = min(top, stop)
+            # The survey's panels suit the density, and the others suit a weight.
+            asked = np.geomspace(start, np.clip(FARTHEST, start, stop), _TAIL_PANELS)
+            edges = np.r_[asked, self.factor * self._survey.edges, stop].clip(start, stop)
+            y, width = rule(np.unique(np.log(edges)))
             strengths = np.r_[np.exp(y), stop, strengths]
             inner = np.exp(self._log_density(np.exp(y)) + y) * width
             mass = np.r_[inner, self._mass_above(stop) if stop < self.reach else 0, mass]
@@ -114,14 +117,3 @@ class Density:
             return np.exp(share.clip(-_MAX_EXPONENT, _MAX_EXPONENT))
 
         return refine(shares, edges, noise=_DENSITY_NOISE + _NOISE_PER_COUNT * k[-1], scale=1.0)[0]
-
-    def _tail_edges(self, start: float, stop: float) -> Array:
-        """Panels in ln γ² on which the mass and the mean are integrated well."""
-
-        def shares(y: Array) -> Array:
-            log_mass = self._log_density(np.exp(y)) + y
-            return np.exp([log_mass, log_mass + y - math.log(self.mean)])
-
-        asked = np.geomspace(start, np.clip(FARTHEST, start, stop), _TAIL_PANELS)
-        edges = np.unique(np.log(np.r_[asked, self.landmarks, stop].clip(start, stop)))
-        return refine(shares, edges, scale=1.0)[0] if edges.size > 1 else edges

@@ -99,6 +99,7 @@ class Survey:
                 f"the law's density integrates to {total:.7g}, not 1: it is not normalised, has "
                 "atoms or all but, is infinite away from 0, or SciPy computes it poorly"
             )
+        self.edges = self.low + np.exp(edges)  # of panels that integrate the mass and the mean well
         rough = self.low + np.exp(_rough_places(first_edges, edges))
         self.landmarks = np.union1d(self.landmarks, rough)
         mean = moments.sum() + ends @ slivers + self.rest[0] @ self.rest[1]
