@@ -13,7 +13,6 @@ Weight = Callable[[Array], ArrayLike]
 
 MAX_BLOCK_SIZE = 100_000
 MAX_COUNT = 1e12  # of samples or blocks: well inside the whole numbers that a float holds exactly
-CENTRES = ("midpoint", "shrunken")
 
 _SUM_TOLERANCE = 1e-8  # admits probabilities typed to nine decimals
 _PROBES = 5_000  # "keep the top k" shows only on more than k scores
@@ -50,8 +49,8 @@ def class_sizes(n: Any, least: int = 1) -> tuple[int, int]:
 
 
 def centring(centre: Any) -> str:
-    """`centre`, if it is one of `CENTRES`."""
-    if not isinstance(centre, str) or centre not in CENTRES:
+    """`centre`, if it is one of the two centrings."""
+    if not isinstance(centre, str) or centre not in ("midpoint", "shrunken"):
         raise ValueError(f'centre must be "midpoint" or "shrunken", not {centre!r:.60}')
     return centre
 

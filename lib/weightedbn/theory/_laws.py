@@ -11,7 +11,6 @@ from .._checks import Array
 from ._quadrature import panel_sums, refine, rule
 
 _LARGEST_FLOAT = float(np.finfo(float).max)
-_MANY_DEGREES = 100  # The Bessel function in `ncx2.logpdf` underflows from about twice this.
 _LAST_EXP1 = 700  # eˣ overflows just past this, where five terms of the series give 12 digits.
 _STEP = 0.2  # of a trapezoid rule in ln |z|, whose error is exp(-π² / 2 step)
 _FOLLOWED = (1e-300, 1e100)  # the values of d² over which a bare density is integrated
@@ -71,12 +70,6 @@ def frozen(law: Any) -> Any:
     if not low < high:
         raise ValueError("the law's parameters are outside their allowed range")
     return law if hasattr(law, "ppf") else NewStyle(law)
-
-
-def logpdf_underflows(law: Any) -> bool:
-    """Whether `law` is a noncentral χ² whose `logpdf` can be -inf where its `pdf` is large."""
-    spec = spec_of(law)
-    return spec is not None and spec["kind"] == "ncx2" and spec["df"] > _MANY_DEGREES
 
 
 def least_reaching(cdf: Callable[[Array], Array], q: Array, highest: float) -> Array:

@@ -44,10 +44,7 @@ def _checked(spec: Any, grammar: str, where: str, parts_seen: Iterator[int]) -> 
     own = ", ".join(kind for kind in _KINDS[grammar] if kind not in LAWS)
     choices = f"{own} or a continuous distribution in scipy.stats"
     kind, fields = read_spec(spec, _KINDS[grammar], where, choices)
-    if (grammar, kind) == (
-        "effects",
-        "discrete",
-    ):  # Its values may be called `atoms`, as a prior's.
+    if grammar == "effects" and kind == "discrete":  # It takes `atoms` for `d`, as a prior does.
         if ("d" in fields) == ("atoms" in fields):
             raise ValueError(f"{where}: kind discrete needs the key 'd', or else 'atoms'")
         fields = {"d" if key == "atoms" else key: value for key, value in fields.items()}

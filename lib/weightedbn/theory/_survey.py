@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array
-from ._laws import logpdf_underflows
+from ._laws import spec_of
 from ._quadrature import panel_sums, refine, rule
 
 BULK_SHARE = 0.99
 _HEAVY_BULK_SHARE = 0.9
 MASS_TOLERANCE = 1e-6  # A density whose integral is further from 1 is refused.
 
+_MANY_DEGREES = 100  # From about twice this, `ncx2.logpdf` underflows where its `pdf` is large.
 _FIRST_QUANTILES = np.array([1e-4, 0.05, 0.5, BULK_SHARE])
 # A sliver is cut from each end of the support, where the density may be infinite.
 _SLIVER_OF_SPAN = 1e-14
@@ -56,7 +57,8 @@ class Survey:
         self.low, self.high = map(float, law.support())
         if self.low < 0:
             raise ValueError(f"the law has mass below 0: its support starts at {self.low:g}")
-        self._by_pdf = logpdf_underflows(law)
+        spec = spec_of(law) or {}
+        self._by_pdf = spec.get("kind") == "ncx2" and spec["df"] > _MANY_DEGREES
         self._least_log_density = -np.inf
         self._heavy = False  # whether the tail makes the mean infinite
         self.end = self.high  # Quadrature stops here,
