@@ -11,7 +11,6 @@ from .._checks import Array
 from ._quadrature import panel_sums, refine, rule
 
 _LARGEST_FLOAT = float(np.finfo(float).max)
-_LAST_EXP1 = 700  # eˣ overflows just past this, where five terms of the series give 12 digits.
 _STEP = 0.2  # of a trapezoid rule in ln |z|, whose error is exp(-π² / 2 step)
 _FOLLOWED = (1e-300, 1e100)  # the values of d² over which a bare density is integrated
 _PIECES = 16  # Cubics on so many pieces of each panel give its integral to about 1e-8.
@@ -21,10 +20,7 @@ class Horseshoe(stats.rv_continuous):
     """The law of |Cauchy| × normal. Its density is eˣ E₁(x) / √(2π³), with x = d²/2."""
 
     def _pdf(self, d: Array) -> Array:
-        x = d**2 / 2
-        near, far = np.minimum(x, _LAST_EXP1), np.maximum(x, _LAST_EXP1)
-        series = np.polyval([24, -6, 2, -1, 1, 0], 1 / far)
-        return np.where(x < far, np.exp(near) * special.exp1(near), series) / np.sqrt(2 * np.pi**3)
+        return special.hyperu(1, 1, d**2 / 2) / np.sqrt(2 * np.pi**3)  # U(1, 1, x) = eˣ E₁(x)
 
     def _cdf(self, d: Array) -> Array:
         # Given the normal factor z, the law is Cauchy with scale |z|.
