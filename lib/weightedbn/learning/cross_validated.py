@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils import gen_batches
 
 from .._checks import MAX_COUNT, count
@@ -15,21 +14,13 @@ from .blend import calibrate, share_of_rival
 from .blocks import Blocks, partition
 from .folds import NEVER, deal, read_groups
 from .independent import Rival, plain_rule
-from .missing import BlockMatrices, Covariance, relative_information
+from .missing import BlockMatrices, Covariance, block_product, relative_information
 from .moments import Summary, summarise
 from .rules import STRONG_FACTOR, Candidates, Scatter, row_space
 
 _MAX_RANK = 4_000  # the smaller of samples and features; time grows with its cube
-_ROWS_AT_ONCE = 8  # a sparse product copies its other factor
+_ROWS_AT_ONCE = 8  # a product copies its rows several times
 _LEAST_OWN_VARIANCE = 0.01  # factors fitted to the rows seem to explain more than they do
-
-
-class _Standardised(NamedTuple):
-    """Rows with unit covariance in each block: Z = (rows − mean) @ standardiser."""
-
-    Z: np.ndarray
-    standardiser: sparse.csr_array
-    summary: Summary
 
 
 class _Rule(NamedTuple):
@@ -139,7 +130,8 @@ class WeightedBlockClassifierCV(LinearClassifier):
         missing = np.isnan(rows)
         if missing.any():
             rows = _completed(rows, missing, blocks, names)
-        Z, standardiser, summary = _standardise(rows, blocks, names)
+        summary = summarise(rows, np.zeros_like(codes), blocks, names)
+        Z = _standardise(rows, summary)
 
         # 2. Score the candidate rules on rows that they have not seen, and blend them.
         candidates = Candidates(Z, codes, blocks, summary.ranks, ridges, self.weighted)
@@ -159,7 +151,9 @@ class WeightedBlockClassifierCV(LinearClassifier):
         self.feature_blocks_ = blocks
         self.mean_ = summary.mean
         self.blend_ = rule.spreads
-        self.coef_ = rule.coef @ standardiser.T * relative_information(len(rows) - missing.sum(0))
+        whiteners = [BlockMatrices(part.columns, part.whitener) for part in summary.by_size]
+        self.coef_ = block_product(whiteners, rule.coef) * np.sqrt(len(rows))
+        self.coef_ *= relative_information(len(rows) - missing.sum(axis=0))
         self.feature_importances_ = _importances(self.coef_ * summary.spread)
         factors = candidates.scatter.common_factors(summary.ranks.sum())
         self._covariance = _within_covariance(rows, codes, summary, factors)
@@ -235,23 +229,14 @@ def _mixed(rule: _Rule, rival: Rival, no_ridge: np.intp) -> _Rule:
     )
 
 
-def _standardise(rows: np.ndarray, blocks: np.ndarray, names: Sequence[Hashable]) -> _Standardised:
+def _standardise(rows: np.ndarray, summary: Summary) -> np.ndarray:
     """Complete rows, with mean 0 and unit covariance in each block."""
-    summary = summarise(rows, np.zeros(len(rows), int), blocks, names)
-    entries = []
-    for moments in summary.by_size:
-        i, j = np.broadcast_arrays(moments.columns[:, :, None], moments.columns[:, None, :])
-        entries.append([moments.whitener.ravel() * np.sqrt(len(rows)), i.ravel(), j.ravel()])
-    values, i, j = map(np.concatenate, zip(*entries, strict=True))
-    standardiser = sparse.csr_array((values, (i, j)))
-    if len(values) == len(blocks):  # Single columns need only a scale, which is much quicker.
-        Z = rows - summary.mean
-        Z *= standardiser.diagonal()
-    else:
-        Z = np.empty(rows.shape)
-        for part in gen_batches(len(rows), _ROWS_AT_ONCE):
-            Z[part] = (rows[part] - summary.mean) @ standardiser
-    return _Standardised(Z, standardiser, summary)
+    scale = np.sqrt(len(rows))
+    whiteners = [BlockMatrices(part.columns, part.whitener.mT * scale) for part in summary.by_size]
+    Z = np.empty(rows.shape)
+    for part in gen_batches(len(rows), _ROWS_AT_ONCE):
+        Z[part] = block_product(whiteners, rows[part] - summary.mean)
+    return Z
 
 
 def _completed(
@@ -261,8 +246,8 @@ def _completed(
     one_class = np.zeros(len(rows), int)
     by_column = summarise(rows, one_class, np.arange(len(names)), names)
     completed = np.where(missing | (by_column.spread == 0), by_column.mean, rows)
-    Z, _, summary = _standardise(completed, blocks, names)
-    scatter = Scatter(row_space(Z).coordinates, one_class)
+    summary = summarise(completed, one_class, blocks, names)
+    scatter = Scatter(row_space(_standardise(completed, summary)).coordinates, one_class)
     factors = scatter.common_factors(summary.ranks.sum(), STRONG_FACTOR)
     covariance = _within_covariance(completed, one_class, summary, factors)
     if not covariance.is_diagonal:

@@ -18,10 +18,18 @@ def relative_information(amounts: np.ndarray) -> np.ndarray | float:
 
 
 class BlockMatrices(NamedTuple):
-    """A symmetric matrix for each of b blocks of m columns."""
+    """A matrix for each of b blocks of m columns."""
 
     columns: np.ndarray  # (b, m)
     matrices: np.ndarray  # (b, m, m)
+
+
+def block_product(diagonal: list[BlockMatrices], vectors: np.ndarray) -> np.ndarray:
+    """Bv for each row v, where B has these blocks on its diagonal."""
+    products = np.empty_like(vectors)
+    for columns, matrices in diagonal:
+        products[:, columns] = np.einsum("bij,vbj->vbi", matrices, vectors[:, columns])
+    return products
 
 
 class Covariance:
@@ -49,7 +57,7 @@ class Covariance:
         """Σβ for each row β of `coefficients`."""
         scaled = coefficients * self._spread
         common = scaled @ self._loadings.T @ self._loadings
-        return (common + self._own_times(scaled)) * self._spread
+        return (common + block_product(self._own, scaled)) * self._spread
 
     def fill(self, vectors: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """Each row of `vectors`, with its `missing` entries regressed on its others through 0."""
@@ -59,15 +67,8 @@ class Covariance:
         precision = np.eye(len(weighted)) + weighted @ self._loadings.T
         factors = np.linalg.solve(precision, weighted @ seen.T).T
         common = factors @ self._loadings
-        own = self._own_times(self._own_solve(seen - common, missing))
+        own = block_product(self._own, self._own_solve(seen - common, missing))
         return np.where(missing, (common + own) * self._spread, vectors)
-
-    def _own_times(self, vectors: np.ndarray) -> np.ndarray:
-        """Bv for each row v."""
-        products = np.empty_like(vectors)
-        for columns, matrices in self._own:
-            products[:, columns] = np.einsum("bij,vbj->vbi", matrices, vectors[:, columns])
-        return products
 
     def _own_solve(self, vectors: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """B⁻¹v for each row v, using only the columns that are not missing; 0 in the others."""
