@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from .folds import NEVER
 from .moments import NEGLIGIBLE
+from .rules import Candidates
 
 _INTERCEPT_SD = 3.0  # in log-odds: vague, but finite when the classes separate
 # The share of a held-out gain to believe. Two rows in different folds each help to predict the
 # other, so a chance likeness counts twice.
-_FRESH = 0.5
+FRESH = 0.5
 # The rules are nearly collinear, so their slopes settle long after the loss does.
 _TO_THE_LAST_DIGIT = {"ftol": 1e-15, "gtol": 1e-9, "maxcor": 30}
 # Even so the search can stall, and is started afresh until the gradient is this small.
@@ -19,21 +21,31 @@ _MAX_STARTS = 10
 
 
 class Blend(NamedTuple):
-    """The logits Σ slope × score + intercept, to which the log class prior is still to be added."""
+    """The logits Z @ coef.T + intercepts, to which the log class prior is still to be added."""
 
-    slopes: np.ndarray  # (weights, ridges)
-    spreads: np.ndarray  # (weights, ridges) the spread of the logits that is due to each rule
+    coef: np.ndarray  # (contrasts, features)
     intercepts: np.ndarray  # (classes,)
-    support: float  # the log-odds that it beats guessing
+    spreads: np.ndarray  # (weights, ridges) the spread of the logits that is due to each rule
+    support: float  # the log-odds that it beats guessing, on the first deal
 
 
-def calibrate(
-    scores: np.ndarray, codes: np.ndarray, groups: np.ndarray, scored: np.ndarray
-) -> Blend:
-    """The blend of held-out `scores`, (weights, ridges, contrasts, rows), on the rows `scored`."""
+def average_blend(candidates: Candidates, deals: list[np.ndarray], groups: np.ndarray) -> Blend:
+    """The average of each deal's blend, refitted on all the rows."""
+    blends = [_calibrate(candidates, folds, groups) for folds in deals]
+    sizes, intercepts, spreads, supports = map(np.array, zip(*blends, strict=True))
+    coef = candidates.refit(sizes.mean(axis=0))
+    return Blend(coef, intercepts.mean(axis=0), spreads.mean(axis=0), supports[0])
+
+
+def _calibrate(
+    candidates: Candidates, folds: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """One deal's `Blend`, but with the length that each rule should have in place of `coef`."""
+    scores, lengths = candidates.cross_validate(folds)
+    codes, scored = candidates.codes, folds != NEVER
     n_classes = codes.max() + 1
-    n_weights, n_ridges, n_contrasts, _ = scores.shape
-    logits = np.zeros((n_weights * n_ridges, n_classes, scored.sum()))
+    n_contrasts = len(candidates.contrasts)
+    logits = np.zeros((lengths.size, n_classes, scored.sum()))
     logits[:, -n_contrasts:] = scores[..., scored].reshape(len(logits), n_contrasts, -1)
     logits -= logits.mean(axis=1, keepdims=True)
 
@@ -51,16 +63,12 @@ def calibrate(
     mode, gain = _regression(standardised, codes[scored], worth[scored], frequencies)
 
     # Akaike's weight against having no rule at all, with a charge for choosing among the rules.
-    support = _FRESH * gain - 1 - np.log(len(logits))
+    support = FRESH * gain - 1 - np.log(len(logits))
     spreads, shifts = np.split(mode * special.expit(support), [len(logits)])
     slopes = spreads / scales
-    shape = (n_weights, n_ridges)
-    return Blend(slopes.reshape(shape), spreads.reshape(shape), shifts - slopes @ centres, support)
-
-
-def share_of_rival(gain: float, support: float) -> float:
-    """Akaike's weight of a rule with no fitted slope, against guessing and a blend of `support`."""
-    return special.expit(_FRESH * gain - np.logaddexp(0, support))
+    # A slope suits rules as long as those it was fitted to, and w₀ can change a length a lot.
+    sizes = slopes.reshape(lengths.shape) * lengths
+    return sizes, shifts - slopes @ centres, spreads.reshape(lengths.shape), support
 
 
 def _correlation_of_repeats(logits: np.ndarray, codes: np.ndarray, cells: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """The weighted classifier for correlated features: decorrelated, then calibrated on inner folds."""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,10 @@ from sklearn.utils import gen_batches
 from .._checks import MAX_COUNT, count
 from .._estimators import all_or_nothing, column_names
 from .base import ClassPrior, LinearClassifier
-from .blend import calibrate, share_of_rival
+from .blend import average_blend
 from .blocks import Blocks, partition
 from .folds import NEVER, deal, read_groups
-from .independent import Rival, plain_rule
+from .independent import with_plain_rule
 from .missing import BlockMatrices, Covariance, block_product, relative_information
 from .moments import Summary, summarise
 from .rules import STRONG_FACTOR, Candidates, Scatter, row_space
@@ -21,15 +21,6 @@ from .rules import STRONG_FACTOR, Candidates, Scatter, row_space
 _MAX_RANK = 4_000  # the smaller of samples and features; time grows with its cube
 _ROWS_AT_ONCE = 8  # a product copies its rows several times
 _LEAST_OWN_VARIANCE = 0.01  # factors fitted to the rows seem to explain more than they do
-
-
-class _Rule(NamedTuple):
-    """The logits Z @ coef.T + intercepts, to which the log class prior is still to be added."""
-
-    coef: np.ndarray  # (contrasts, features)
-    intercepts: np.ndarray  # (classes,)
-    spreads: np.ndarray  # (weights, ridges)
-    support: float  # the log-odds that it beats guessing, on the first deal
 
 
 class WeightedBlockClassifierCV(LinearClassifier):
@@ -138,13 +129,12 @@ class WeightedBlockClassifierCV(LinearClassifier):
         deals = deal(Z, codes, group_codes, n_folds)
         if groups is not None:
             deals = _with_two_classes_held_out(deals, codes)
-        rule = _average_blend(candidates, deals, group_codes)
+        rule = average_blend(candidates, deals, group_codes)
 
         # 3. Give way to the plain rule, as far as its assumptions and its record allow.
         all_single = blocks.max() + 1 == len(blocks) and group_codes.max() + 1 == len(rows)
         if self.weighted and np.isinf(ridges).any() and all_single:
-            rival = plain_rule(Z, codes, deals[0], candidates.scatter, summary.ranks.sum())
-            rule = rule if rival is None else _mixed(rule, rival, no_ridge=ridges.argmax())
+            rule = with_plain_rule(rule, Z, deals[0], candidates)
 
         # 4. Return to the features' own units. The folds saw only part of the noise in a
         # feature with many gaps, so its coefficient keeps only that part.
@@ -197,36 +187,6 @@ class WeightedBlockClassifierCV(LinearClassifier):
         variances = np.vecdot(self.coef_, reach)
         steps = excess / np.where(variances > 0, variances, np.inf)
         self._neutral = midway - steps[:, None] * reach
-
-
-def _average_blend(candidates: Candidates, deals: list[np.ndarray], groups: np.ndarray) -> _Rule:
-    """The average of each deal's blend, refitted on all the rows."""
-    blends, sizes = [], []
-    for folds in deals:
-        held_out = candidates.cross_validate(folds)
-        blend = calibrate(held_out.scores, candidates.codes, groups, held_out.scored)
-        blends.append(blend)
-        # A slope suits rules as long as those it was fitted to, and w₀ can change a length a lot.
-        sizes.append(blend.slopes * held_out.typical_length)
-    return _Rule(
-        coef=candidates.refit(np.mean(sizes, axis=0)),
-        intercepts=np.mean([blend.intercepts for blend in blends], axis=0),
-        spreads=np.mean([blend.spreads for blend in blends], axis=0),
-        support=blends[0].support,
-    )
-
-
-def _mixed(rule: _Rule, rival: Rival, no_ridge: np.intp) -> _Rule:
-    """The average of the blend and the plain rule, by how well each did on the first deal."""
-    share = share_of_rival(rival.gain, rule.support)
-    rival_coef = np.diff(rival.coef, axis=0) if len(rule.coef) == 1 else rival.coef
-    spreads = (1 - share) * rule.spreads
-    spreads[1, no_ridge] += share * rival.spread
-    return rule._replace(
-        coef=(1 - share) * rule.coef + share * rival_coef,
-        intercepts=(1 - share) * rule.intercepts + share * rival.intercepts,
-        spreads=spreads,
-    )
 
 
 def _standardise(rows: np.ndarray, summary: Summary) -> np.ndarray:

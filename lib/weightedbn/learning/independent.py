@@ -4,58 +4,58 @@ There it is calibrated by theory. A blend learns its slopes from noisy folds, an
 """
 
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from .blend import FRESH, Blend
 from .classifier import WeightedBlockClassifier
-from .rules import STRONG_FACTOR, Scatter
+from .rules import STRONG_FACTOR, Candidates
 
 _FEWEST_ROWS = 5  # of a class, so that every fold leaves it a variance
 _MOST_CLASSES = 10  # the rule's time grows with their square
 _INFLATED = 2.0  # the scores' variance over its value for independent features: seldom by chance
 
 
-class Rival(NamedTuple):
-    """The logits Z @ coef.T + intercepts, to which the log class prior is still to be added."""
+def with_plain_rule(blend: Blend, Z: np.ndarray, folds: np.ndarray, rules: Candidates) -> Blend:
+    """The average of `blend` and the plain rule, if that applies, by their records on `folds`."""
+    codes, counts = rules.codes, rules.scatter.counts
+    if counts.min() < _FEWEST_ROWS or len(counts) > _MOST_CLASSES:
+        return blend
+    if len(rules.scatter.common_factors(rules.ranks.sum(), STRONG_FACTOR)):
+        return blend
+    coef, intercepts = _fit(Z, codes)
+    if _counts_evidence_twice(coef, Z, codes):
+        return blend
 
-    coef: np.ndarray  # (classes, features)
-    intercepts: np.ndarray  # (classes,)
-    gain: float = 0.0  # in held-out log-likelihood, over guessing
-    spread: float = 0.0  # of the held-out logits
-
-
-def plain_rule(
-    Z: np.ndarray, codes: np.ndarray, folds: np.ndarray, scatter: Scatter, n_features: int
-) -> Rival | None:
-    """The rule on all the rows, with its record on `folds`; None if it does not apply."""
-    if scatter.counts.min() < _FEWEST_ROWS or len(scatter.counts) > _MOST_CLASSES:
-        return None
-    if len(scatter.common_factors(n_features, STRONG_FACTOR)):
-        return None
-    rule = _fit(Z, codes)
-    if _counts_evidence_twice(rule.coef, Z, codes):
-        return None
-
-    logits = np.empty((len(Z), len(scatter.counts)))
+    logits = np.empty((len(Z), len(counts)))
     for fold in np.unique(folds):
         test = folds == fold
-        trained = _fit(Z[~test], codes[~test])
-        logits[test] = Z[test] @ trained.coef.T + trained.intercepts
-    log_frequency = np.log(scatter.counts / len(Z))
+        slopes, shifts = _fit(Z[~test], codes[~test])
+        logits[test] = Z[test] @ slopes.T + shifts
+    log_frequency = np.log(counts / len(Z))
     gains = special.log_softmax(logits + log_frequency, axis=1) - log_frequency
     gain = gains[np.arange(len(Z)), codes].sum()
-    return rule._replace(gain=gain, spread=np.sqrt(logits.var(axis=0).mean()))
+
+    # Akaike's weight of a rule with no fitted slope, against guessing and the blend.
+    share = special.expit(FRESH * gain - np.logaddexp(0, blend.support))
+    spreads = (1 - share) * blend.spreads
+    spreads[1, rules.ridges.argmax()] += share * np.sqrt(logits.var(axis=0).mean())
+    contrasts = np.diff(coef, axis=0) if len(counts) == 2 else coef
+    return blend._replace(
+        coef=(1 - share) * blend.coef + share * contrasts,
+        intercepts=(1 - share) * blend.intercepts + share * intercepts,
+        spreads=spreads,
+    )
 
 
-def _fit(Z: np.ndarray, codes: np.ndarray) -> Rival:
-    """The plain rule, with each class's logit its mean log-odds against all the classes."""
+def _fit(Z: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and intercept of each class's logit: its mean log-odds against all the classes."""
     model = WeightedBlockClassifier(class_prior="balanced").fit(Z, codes)
     classes = np.eye(len(model.classes_))
     average = np.transpose([later - earlier for earlier, later in combinations(classes, 2)])
     average /= len(classes)
-    return Rival(average @ model.coef_, average @ (model.intercept_ - model.coef_ @ model.mean_))
+    return average @ model.coef_, average @ (model.intercept_ - model.coef_ @ model.mean_)
 
 
 def _counts_evidence_twice(coef: np.ndarray, Z: np.ndarray, codes: np.ndarray) -> bool:

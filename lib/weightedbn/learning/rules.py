@@ -101,14 +101,6 @@ class Rules(NamedTuple):
         return np.sqrt(np.vecdot(self.shifts, self.shifts).sum(axis=2))
 
 
-class HeldOut(NamedTuple):
-    """What one set of folds says of the rules."""
-
-    scores: np.ndarray  # (weights, ridges, contrasts, rows)
-    scored: np.ndarray  # (rows,) whether the row was held out at all
-    typical_length: np.ndarray  # (weights, ridges) the root mean square over the folds
-
-
 class Candidates:
     """The rules that may enter the blend, ready to be fitted on any subset of the rows."""
 
@@ -138,8 +130,11 @@ class Candidates:
         self._null_cut = cut[ranks]
         self._null_mean = (m * special.chdtr(m + 2, cut) / (1 - _NULL_TAIL))[ranks]
 
-    def cross_validate(self, folds: np.ndarray) -> HeldOut:
-        """Each rule's score for each row, from the folds that do not hold that row."""
+    def cross_validate(self, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each rule's scores for the rows that it did not see, and its typical length.
+
+        Their shapes are (weights, ridges, contrasts, rows) and (weights, ridges).
+        """
         rows = self.space.coordinates
         n_weights = 2 if self.weighted else 1
         scores = np.zeros((n_weights, len(self.ridges), len(self.contrasts), len(rows)))
@@ -152,7 +147,7 @@ class Candidates:
             for test, rules in zip(tests[part], self._fit(scatters), strict=True):
                 scores[..., test] = rules.directions @ (rows[test] - rows[~test].mean(axis=0)).T
                 lengths.append(rules.lengths())
-        return HeldOut(scores, folds != NEVER, np.sqrt(np.mean(np.square(lengths), axis=0)))
+        return scores, np.sqrt(np.mean(np.square(lengths), axis=0))
 
     def refit(self, sizes: np.ndarray) -> np.ndarray:
         """The sum of the rules fitted on all rows, at these lengths: (contrasts, features)."""
