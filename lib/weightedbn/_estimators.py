@@ -1,4 +1,4 @@
-"""What the scikit-learn estimators share: reading labels and columns, and a safe refit."""
+"""What the scikit-learn estimators share: predicting, reading input, and a safe refit."""
 
 import functools
 import warnings
@@ -7,13 +7,26 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 _MISSING_AS_TEXT = {"nan", "<NA>"}  # what `astype(str)` makes of a missing value
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A classifier whose predictions all follow from its `predict_log_proba`."""
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Each class's probability, of shape (rows, classes), in the order of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The most probable class of each row, (1.1)."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
 
 def all_or_nothing(fit: Fit) -> Fit:

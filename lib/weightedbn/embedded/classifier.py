@@ -10,12 +10,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import count
-from .._estimators import all_or_nothing, column_names, read_classes, read_table
+from .._estimators import Classifier, all_or_nothing, column_names, read_classes, read_table
 from .basis import Name
 from .categories import Categories
 from .chordal import directed
@@ -57,7 +56,7 @@ class InputEdges(list[Edge]):
         return [*into_class, *out_of_class, *self]
 
 
-class EmbeddedNetworkClassifier(ClassifierMixin, BaseEstimator):
+class EmbeddedNetworkClassifier(Classifier):
     """p(y | x) for categorical inputs, from an inner network that is given or selected.
 
     Every distinct value of a column is a category, and so is "missing". For a category first seen
@@ -173,15 +172,6 @@ class EmbeddedNetworkClassifier(ClassifierMixin, BaseEstimator):
                 table = np.concatenate([table, average], axis)
             scores += table[tuple(x[v] for v in family)]
         return log_softmax(scores, axis=1)
-
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """p(k | x), with shape (rows, classes)."""
-        return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The most probable class of each row."""
-        best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,12 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import non_negative
-from .._estimators import column_names, read_classes, read_table
+from .._estimators import Classifier, column_names, read_classes, read_table
 from .missing import Covariance
 from .moments import BATCH, refuse_infinity
 
@@ -25,20 +24,10 @@ _MAX_CLASSES = 100  # the plain rule's work grows with their square
 _NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
-class BlockClassifier(ClassifierMixin, BaseEstimator):
+class BlockClassifier(Classifier):
     """A rule that adds up the evidence of blocks of features."""
 
     class_prior: ClassPrior
-    feature_blocks_: np.ndarray
-
-    @property
-    def blocks_(self) -> list[list[Hashable]]:
-        """Each block's columns: names after fitting on a DataFrame, otherwise positions."""
-        check_is_fitted(self)
-        blocks: list[list[Hashable]] = [[] for _ in range(self.feature_blocks_.max() + 1)]
-        for name, block in zip(column_names(self), self.feature_blocks_, strict=True):
-            blocks[block].append(name)
-        return blocks
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log-odds of `classes_[1]`; with more than two classes, each log-probability."""
@@ -63,15 +52,6 @@ class BlockClassifier(ClassifierMixin, BaseEstimator):
             else:
                 log_p[part] = special.log_softmax(self._logits(scores), axis=1)
         return log_p
-
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Each class's probability, of shape (rows, classes), in the order of `classes_`."""
-        return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The most probable class of each row, (1.1)."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         """The log-odds of each pair of classes, or whatever else `_logits` takes."""
@@ -125,6 +105,7 @@ class BlockClassifier(ClassifierMixin, BaseEstimator):
 class LinearClassifier(BlockClassifier):
     """A rule built on the scores `(X − mean_) @ coef_.T + intercept_`."""
 
+    feature_blocks_: np.ndarray
     coef_: np.ndarray
     intercept_: np.ndarray
     mean_: np.ndarray
@@ -132,6 +113,15 @@ class LinearClassifier(BlockClassifier):
     # `coef_`, the point at which no feature is evidence either way, less `mean_`.
     _covariance: Covariance
     _neutral: np.ndarray
+
+    @property
+    def blocks_(self) -> list[list[Hashable]]:
+        """Each block's columns: names after fitting on a DataFrame, otherwise positions."""
+        check_is_fitted(self)
+        blocks: list[list[Hashable]] = [[] for _ in range(self.feature_blocks_.max() + 1)]
+        for name, block in zip(column_names(self), self.feature_blocks_, strict=True):
+            blocks[block].append(name)
+        return blocks
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,11 +1,9 @@
 """The paper's classifier (3.1), in which each class has its own parameters in every block."""
 
-from collections.abc import Hashable
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from .._checks import Weight
 from .._estimators import all_or_nothing, column_names
@@ -81,13 +79,6 @@ class NetworkClassifier(BlockClassifier):
         self.class_prior = class_prior
         self.literal = literal
 
-    @property
-    def blocks_(self) -> list[list[Hashable]]:
-        """Each block's columns, in the order of the family's nodes."""
-        check_is_fitted(self)
-        names = column_names(self)
-        return [[names[j] for j in block] for block in self._statistics.columns]
-
     @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit each block in each class, score it, learn H unless it is given, and weight.
@@ -104,6 +95,7 @@ class NetworkClassifier(BlockClassifier):
         family, names, sizes = self.family, column_names(self), np.bincount(codes)
         require_family(family, sizes.max())
         columns = equal_blocks(self.blocks, family.n_columns, names)
+        self.blocks_ = np.fromiter(names, object)[columns].tolist()
         self._statistics = statistics = Statistics(family, columns, rows, names)
         pairs = self._pairs(len(columns) * statistics.length)
 
