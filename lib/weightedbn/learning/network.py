@@ -119,7 +119,7 @@ class NetworkClassifier(BlockClassifier):
 
         scores, weights, priors, slopes, offsets = zip(*rules, strict=True)
         self._show(np.array(scores), np.array(weights), list(priors))
-        self._slopes = np.array(slopes)
+        self._slopes = np.stack(slopes, axis=-1)
         self._intercepts = self._prior_log_odds() - offsets  # the threshold of (2.1)
         return self
 
@@ -154,7 +154,8 @@ class NetworkClassifier(BlockClassifier):
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         """Each pair's log-odds. The later of its two classes is the paper's class 1."""
-        return self._statistics.sums(rows, self._slopes) + self._intercepts
+        sums = [np.tensordot(T, self._slopes, axes=2) for _, T in self._statistics.of(rows)]
+        return np.vstack(sums) + self._intercepts
 
     def _logits(self, scores: np.ndarray) -> np.ndarray:
         """Each class's worst log-odds against another, held below those of the vote's winner.

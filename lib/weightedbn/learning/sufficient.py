@@ -1,7 +1,6 @@
 """From the columns of a table to a family's sufficient statistic T(x), block by block."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import product
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -45,33 +44,20 @@ class Statistics:
         `groups` has shape (groups, rows), and says which rows belong to each.
         """
         shares = groups / groups.sum(axis=1, keepdims=True)
-        averages = np.zeros((len(groups), len(self.columns[::every]), self.length))
-        for some_rows, some_blocks, T in self._batches(rows, every):
-            averages[:, some_blocks] += np.tensordot(shares[:, some_rows], T, axes=1)
-        return averages + self._ridge
+        parts = (np.tensordot(shares[:, some], T, axes=1) for some, T in self.of(rows, every))
+        return sum(parts) + self._ridge
 
-    def sums(self, rows: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-        """Σᵢ slopeᵢ·T(xᵢ) for each row and rule, from `slopes` of shape (rules, blocks, d)."""
-        sums = np.zeros((len(rows), len(slopes)))
-        for some_rows, some_blocks, T in self._batches(rows):
-            sums[some_rows] += np.tensordot(T, slopes[:, some_blocks], axes=([1, 2], [1, 2]))
-        return sums
-
-    def _batches(self, X: np.ndarray, every: int = 1) -> Iterator[tuple[slice, slice, np.ndarray]]:
-        """T in pieces of shape (rows, blocks, d), which are small however long T is."""
+    def of(self, X: np.ndarray, every: int = 1) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few rows of X at a time, and their T, of shape (rows, blocks, d)."""
         columns, origin, unit = self.columns[::every], self._origin[::every], self._unit[::every]
-        n_blocks = min(len(columns), CACHE // self.length + 1)
-        n_rows = CACHE // (n_blocks * self.length) + 1
-        for blocks, rows in product(
-            gen_batches(len(columns), n_blocks), gen_batches(len(X), n_rows)
-        ):
-            values = X[rows][:, columns[blocks]]
+        for some in gen_batches(len(X), CACHE // (len(columns) * self.length) + 1):
+            values = X[some][:, columns]
             with np.errstate(all="ignore"):
-                x = (values - origin[blocks]) / unit[blocks]
+                x = (values - origin) / unit
                 T = self.family.statistic(x).reshape(*x.shape[:2], self.length)
                 if not np.isfinite(T).all():
-                    raise self._fault(values, x, columns[blocks])
-            yield rows, blocks, T
+                    raise self._fault(values, x, columns)
+            yield some, T
 
     def _fault(self, values: np.ndarray, x: np.ndarray, columns: np.ndarray) -> ValueError:
         """The error for the first of `values` that has no statistic."""
