@@ -44,16 +44,6 @@ class Summary(NamedTuple):
     ranks: np.ndarray  # (blocks,)
 
 
-class _Sums(NamedTuple):
-    """Sums measured from `origin`, which removes any offset before squaring."""
-
-    origin: np.ndarray  # (b, m)
-    counts: np.ndarray  # (K, b)
-    seen: np.ndarray  # (b, m)
-    totals: np.ndarray  # (K, b, m)
-    products: np.ndarray  # (b, m, m)
-
-
 def summarise(
     X: np.ndarray, codes: np.ndarray, blocks: np.ndarray, names: Sequence[Hashable]
 ) -> Summary:
@@ -147,21 +137,25 @@ def _constant_up_to_rounding(
     return constant
 
 
-def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> _Sums:
-    """The sums of each block. The origin is a value of the column, so a constant gives 0."""
+def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each block's origin, counts and columns seen, and its class totals and sums of products.
+
+    Sums are measured from the origin, a value of the column. That removes any offset before
+    squaring, and a constant gives 0.
+    """
     n_blocks, m = columns.shape
     membership = np.eye(codes.max() + 1)[:, codes]
-    sums = _Sums(
-        origin=X[0][columns].astype(float),
-        counts=np.repeat(np.bincount(codes)[:, None], n_blocks, axis=1),
-        seen=np.full((n_blocks, m), len(X)),
-        totals=np.zeros((len(membership), n_blocks, m)),
-        products=np.zeros((n_blocks, m, m)),
-    )
+    origin = X[0][columns].astype(float)
+    counts = np.repeat(np.bincount(codes)[:, None], n_blocks, axis=1)
+    seen = np.full((n_blocks, m), len(X))
+    totals = np.zeros((len(membership), n_blocks, m))
+    products = np.zeros((n_blocks, m, m))
     consecutive = (np.diff(columns.ravel()) == 1).all()
     if m == 1 and consecutive and X.flags.c_contiguous and n_blocks > _LONG_ROW:
-        _add_row_by_row(sums, X[:, columns[0, 0] : columns[-1, 0] + 1], codes)
-        to_do = np.flatnonzero(np.isnan(sums.products))
+        strip = X[:, columns[0, 0] : columns[-1, 0] + 1]
+        for some in gen_batches(n_blocks, CACHE // 4):  # Four arrays are in use at once.
+            _add_row_by_row(strip[:, some], codes, totals[:, some, 0], products[some, 0, 0])
+        to_do = np.flatnonzero(np.isnan(products))
     else:
         to_do = np.arange(n_blocks)
 
@@ -171,29 +165,28 @@ def _sums(X: np.ndarray, codes: np.ndarray, columns: np.ndarray) -> _Sums:
         values = X.T[columns[part]].astype(float, copy=False)  # (blocks, m, rows)
         missing = np.isnan(values)
         if missing.any():
-            sums.origin[part], deviations = _bridge_gaps(values, missing)
-            sums.counts[:, part] = membership @ ~missing.all(axis=1).T
-            sums.seen[part] -= missing.sum(axis=2)
+            origin[part], deviations = _bridge_gaps(values, missing)
+            counts[:, part] = membership @ ~missing.all(axis=1).T
+            seen[part] -= missing.sum(axis=2)
         else:
-            deviations = values - sums.origin[part, :, None]
-        sums.totals[:, part] = np.tensordot(membership, deviations, axes=(1, 2))
-        sums.products[part] = deviations @ deviations.mT
-    if sums.seen.min() == len(X):  # One column of counts then serves all, and saves work.
-        return sums._replace(counts=sums.counts[:, :1])
-    return sums
+            deviations = values - origin[part, :, None]
+        totals[:, part] = np.tensordot(membership, deviations, axes=(1, 2))
+        products[part] = deviations @ deviations.mT
+    if seen.min() == len(X):  # One column of counts then serves all, and saves work.
+        counts = counts[:, :1]
+    return origin, counts, seen, totals, products
 
 
-def _add_row_by_row(sums: _Sums, X: np.ndarray, codes: np.ndarray) -> None:
+def _add_row_by_row(
+    X: np.ndarray, codes: np.ndarray, totals: np.ndarray, squares: np.ndarray
+) -> None:
     """Add up single columns in the order in which they lie in memory, which is quickest."""
-    for part in gen_batches(X.shape[1], CACHE // 4):  # Four arrays are in use at once.
-        origin = sums.origin[part, 0]
-        totals = sums.totals[:, part, 0]
-        squares = sums.products[part, 0, 0]
-        work = np.empty_like(origin)
-        for row, code in zip(X[:, part], codes, strict=True):
-            # BLAS adds its first argument to its second in place, faster than += does.
-            blas.daxpy(np.subtract(row, origin, out=work), totals[code])
-            blas.daxpy(np.square(work, out=work), squares)
+    origin = X[0].astype(float)
+    work = np.empty_like(origin)
+    for row, code in zip(X, codes, strict=True):
+        # BLAS adds its first argument to its second in place, faster than += does.
+        blas.daxpy(np.subtract(row, origin, out=work), totals[code])
+        blas.daxpy(np.square(work, out=work), squares)
 
 
 def _bridge_gaps(values: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

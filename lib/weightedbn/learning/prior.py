@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import interpolate, optimize, special
+from scipy import interpolate, ndimage, optimize, special
 
 from .._checks import Weight, weigh
 from ..theory import Prior, optimal_weight
@@ -216,20 +216,14 @@ def _mixing_weights(likelihood: np.ndarray, share: np.ndarray) -> np.ndarray:
         gap = np.log(gradient.max())
         if gap <= _GAP:
             return probs
-        active = _peaks(gradient) | (probs > 0)
+        # The atoms that most want mass are the local maxima of the gradient above 1.
+        peaks = (gradient > 1) & (gradient == ndimage.maximum_filter1d(gradient, 3))
+        active = peaks | (probs > 0)
         direction = -probs
         direction[active] += _newton_target(likelihood[:, active] / density[:, None], share)
         length = _step_length(likelihood @ direction / density, share)
         probs = np.maximum(probs + length * direction, 0)
     raise RuntimeError(f"the estimate of H stopped {gap:.1e} from its maximum")
-
-
-def _peaks(gradient: np.ndarray) -> np.ndarray:
-    """The atoms that most want mass: local maxima of the gradient above 1."""
-    peaks = gradient > 1
-    peaks[1:] &= gradient[1:] >= gradient[:-1]
-    peaks[:-1] &= gradient[:-1] >= gradient[1:]
-    return peaks
 
 
 def _newton_target(ratios: np.ndarray, share: np.ndarray) -> np.ndarray:
