@@ -8,7 +8,7 @@ exact fit scores higher.
 import heapq
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
@@ -106,23 +106,18 @@ class Search:
         taken = -1
         while taken < len(self.steps):
             taken = len(self.steps)
-            for edit, candidates in self.moves():
-                self.climb(edit, candidates)
+            self.climb(with_clique, [(v,) for v in self.inputs])
+            self.climb(without_clique, [(v,) for v in self.graph])
+            self.climb(with_clique, self.inner_pairs())
+            self.climb(without_clique, [c for c in cliques(self.graph) if len(c) == 2])
+            self.climb(with_clique, self.shortlist(n_new=1))
+            self.climb(with_clique, self.shortlist(n_new=2))
         if self.cramped:
             warnings.warn(
                 f"selection passed over models with more than {MAX_COEFFICIENTS:,} coefficients or "
                 f"{MAX_DESIGN_CELLS:,} rows times terms",
                 stacklevel=3,
             )
-
-    def moves(self) -> Iterator[tuple[Edit, list[Inputs]]]:
-        """Each kind of move in turn, listed only once the one before has stalled."""
-        yield with_clique, [(v,) for v in self.inputs]
-        yield without_clique, [(v,) for v in sorted(self.graph)]
-        yield with_clique, self.inner_pairs()
-        yield without_clique, [c for c in cliques(self.graph) if len(c) == 2]
-        yield with_clique, self.shortlist(n_new=1)
-        yield with_clique, self.shortlist(n_new=2)
 
     def climb(self, edit: Edit, candidates: list[Inputs]) -> None:
         """Take the best of these moves for as long as one helps, renewing forecasts lazily."""
@@ -137,7 +132,9 @@ class Search:
                 if max(gain * OPTIMISM, gain / OPTIMISM) > cost:
                     heapq.heappush(queue, (cost - gain, inputs, len(self.steps)))
             elif self.take_if_better(graph):
-                self.record("add" if edit is with_clique else "remove", inputs)
+                before, self.reported = self.reported, self.score_to_report(self.expansion.mode)
+                verb = "add" if edit is with_clique else "remove"
+                self.steps.append((verb, inputs, self.reported - before))
                 misses = 0
             else:
                 misses += 1
@@ -157,11 +154,6 @@ class Search:
         self.evidence += gain
         self.expansion = Expansion(basis, mode, self.sigma, self.x, self.y)
         return True
-
-    def record(self, verb: str, inputs: Inputs) -> None:
-        score = self.score_to_report(self.expansion.mode)
-        self.steps.append((verb, inputs, score - self.reported))
-        self.reported = score
 
     def score_to_report(self, mode: Point) -> float:
         if self.use_bic or not self.report_bic:
