@@ -118,3 +118,13 @@ def test_the_printed_lines_have_the_errors_that_the_report_states(
     tolerance = 4 * np.hypot(stats.sem(errors), [0, margin / 2])
     assert (abs(np.mean(errors, axis=0) - [known, estimated]) < tolerance).all()
     assert estimated - known > tolerance[1]
+
+
+def test_a_given_weight_need_not_be_hashable_and_is_read_each_time():
+    study, line = wbn.Study(50, 1, useful=0.2), np.poly1d([0.1, 0])
+    before = study.simulated_risk(8, line, effort=0.1)
+    line[1], line[0] = 0, 1
+    assert study.simulated_risk(8, line, effort=0.1) == study.simulated_risk(
+        8, wbn.unit_weight, effort=0.1
+    )
+    assert study.simulated_risk(8, line, effort=0.1) != before

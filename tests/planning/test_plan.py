@@ -84,3 +84,8 @@ def test_only_an_unstated_class_prior_is_called_the_default():
     study = wbn.Study(4, 1)
     assert "default" in words.goals(Plan(study, (10, 30), target_error=0.2))[0]
     assert "default" not in words.goals(Plan(study, (10, 30), (0.25, 0.75), 0.2))[0]
+
+
+def test_no_samples_are_refused_and_not_taken_for_the_default():
+    with pytest.raises(ValueError, match="n must be"):
+        Plan.from_parameters(prior={"kind": "point", "gamma2": 1.8}, n=0)

@@ -101,12 +101,8 @@ class Plan:
         keys = ("samples", "class_prior", "target_error", "seed", "effort")
         design = {key: given[key] for key in keys if key in given}
         if "pilot" not in given:
-            if "effects" not in given:
-                if isinstance(given.get("prior"), Mapping):
-                    given["prior"] = Prior.from_spec(given["prior"])
-                    given["n"] = size_of(given["prior"].to_spec(), given.get("n")) or DESIGN["n"]
-                design["samples"] = given.get("n")
-            return cls(load_study(given), **design)
+            study, samples = _load_study(given)
+            return cls(study, **design | {"samples": samples})
         pilot, left_out = load_pilot(given["pilot"], given.get("seed", 1))
         plan = cls(pilot, **design)
         plan.left_out = left_out
@@ -274,15 +270,19 @@ def write_results(folder: Path | str, results: Mapping[str, Any]) -> None:
     Path(folder, "results.json").write_text(text + "\n", encoding="utf-8")
 
 
-def load_study(given: Mapping[str, Any]) -> Study:
-    """The study that `effects` and `features` describe; without them, that of `prior`."""
+def _load_study(given: dict[str, Any]) -> tuple[Study, Samples | None]:
+    """The study and the samples that `effects` describes; without it, those of `prior`."""
     if "effects" in given:
-        return Study.from_spec(given["effects"], given.get("features", 0), given.get("m", 1))
+        study = Study.from_spec(given["effects"], given.get("features", 0), given.get("m", 1))
+        return study, given.get("samples")
     if "features" in given or "samples" in given:
         raise ValueError("features and samples go with effects; a prior's design is m, rho and n")
-    design = DESIGN | dict(given)
+    design = DESIGN | given
     if "family" in given and (size := Family.from_spec(given["family"]).m) != design["m"]:
         raise ValueError(f"this family's blocks have {size} parameters, so set m = {size}")
-    kappa = max(1, round(positive("rho", design["rho"]) * design["n"]))
-    prior = given["prior"] if isinstance(given["prior"], Prior) else Prior.from_spec(given["prior"])
-    return Study.from_prior(prior, m=design["m"], n=design["n"], kappa=kappa)
+    prior, n = given["prior"], design["n"]
+    if not isinstance(prior, Prior):
+        prior = Prior.from_spec(prior)
+        n = size_of(prior.to_spec(), given.get("n")) or n
+    kappa = max(1, round(positive("rho", design["rho"]) * n))
+    return Study.from_prior(prior, m=design["m"], n=n, kappa=kappa), n

@@ -73,12 +73,8 @@ class Study:
 
     Attributes
     ----------
-    features : int
-        κ, the number of blocks.
-    effects, useful
-        As given; None if the study comes from `from_prior`.
-    m : int
-        The size of a block.
+    features, effects, useful, m
+        As given. After `from_prior`, `features` is κ, and `effects` and `useful` are None.
 
     Examples
     --------
@@ -98,7 +94,6 @@ class Study:
         self._prior = Prior.from_effects(effects, n=2, useful=useful)
         self._h = 1.0
         self._floors: dict[tuple, float] = {}
-        self._weights: dict[tuple, Weight] = {}
         self._errors: dict[tuple, tuple[float, float]] = {}
         self._replicates: dict[tuple, Array] = {}
 
@@ -143,11 +138,8 @@ class Study:
             raise ValueError("a learned weight comes from data: fit WeightedBlockClassifier")
         if rule == "unit":
             return unit_weight
-        key = (effective_size(samples), rule)
-        if key not in self._weights:
-            make = optimal_weight if rule == "optimal" else best_threshold
-            self._weights[key] = make(self.prior(samples), self.m)
-        return self._weights[key]
+        make = optimal_weight if rule == "optimal" else best_threshold
+        return make(self.prior(samples), self.m)
 
     def errors(
         self,
@@ -209,12 +201,13 @@ class Study:
         self, sizes: tuple, shares: tuple, seed: Seed, effort: float, weight: Weight | None = None
     ) -> Array:
         """Each replicate's class errors. Measuring them from those of w₀ removes most noise."""
-        key = (sizes, shares, _fixed(seed), effort, weight)
-        if key not in self._replicates:
-            excess = excess_errors(self.prior(sizes), self.m, self.features, *key)
+        key = (sizes, shares, _fixed(seed), effort)
+        cache = self._replicates if weight is None else {}  # A user's function may change.
+        if key not in cache:
+            excess = excess_errors(self.prior(sizes), self.m, self.features, *key, weight)
             mean = self.errors(sizes, class_prior=shares) + excess.mean(axis=0)
-            self._replicates[key] = mean.clip(0, 1) + excess - excess.mean(axis=0)
-        return self._replicates[key]
+            cache[key] = mean.clip(0, 1) + excess - excess.mean(axis=0)
+        return cache[key]
 
     def least_risk(self, class_prior: ArrayLike = (0.5, 0.5)) -> float:
         """The error with unlimited samples, to within 1e-4. No classifier does better."""
