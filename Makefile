@@ -61,7 +61,7 @@ dask: $(call needs,dask) ## install Dask, for simulations on a cluster
 bench: $(call needs,report) ## measure speed and memory, and write report/checks/benchmarks.md
 	$(PY) -m tests.benchmarks.run
 
-mutants: $(call needs,report) ## plant errors in the library, and write report/checks/mutants.md
+mutants: $(call needs,report test) ## plant errors in the library, and write report/checks/mutants.md
 	$(PY) -m tests.robustness.mutants
 
 seeds: $(call needs,report) ## rerun the claims under other seeds, and write report/checks/seeds.md

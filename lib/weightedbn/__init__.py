@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .simulation import *  # noqa: F403
     from .theory import *  # noqa: F403
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 # A name is sought in each package's `__all__`, and they load one by one, the lightest first. So the
 # theory needs no scikit-learn, and the command starts at once.

@@ -5,7 +5,9 @@
 #set page(paper: "a4", margin: (x: 2.7cm, y: 2.5cm), numbering: "1")
 #set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 11pt, lang: "en")
 #set par(justify: true, leading: 0.62em, spacing: 1em)
-#show raw.where(block: true): block.with(fill: luma(247), inset: 7pt, width: 100%)
+// Short code stays on one page, and a number stays with its standard error.
+#show raw.where(block: true): it => block(fill: luma(247), inset: 7pt, width: 100%, breakable: it.lines.len() > 25, it)
+#show " ± ": "\u{a0}±\u{a0}"
 #show raw.where(block: true): set par(justify: false)
 #show raw.where(block: true): set text(size: 8pt)
 

@@ -1,7 +1,7 @@
 """Planning a study: errors, weights and sample sizes from effect sizes or from a pilot.
 
 `Study` and `Pilot` are public. `plan`, `simulated` and `words` serve the notebooks of a user's
-report, and `files`, `documents` and `tables` read the user's files.
+report, and `files` and `documents` read the user's parameter file.
 """
 
 from .pilot import Pilot
