@@ -240,7 +240,7 @@ variance = np.array([case[0] for case in cases.values()]).T
 by_formula = sympy.lambdify([v0, v1, v2], b)(*variance)
 check(
     "bias-closed-form",
-    "The $1/n$ term has the coefficient $b$, for gamma, Poisson and Wald laws.",
+    "The $1/n$ term has the coefficient $b$, for gamma, Poisson and Wald (inverse Gaussian) laws.",
     predicted=by_formula,
     measured={name: exact_b(*case[1:]) for name, case in cases.items()},
     tolerance=10 / 400 * by_formula,  # the next term, which is smaller by a few times 1/n

@@ -101,8 +101,8 @@ class Plan:
         keys = ("samples", "class_prior", "target_error", "seed", "effort")
         design = {key: given[key] for key in keys if key in given}
         if "pilot" not in given:
-            study, samples = _load_study(given)
-            return cls(study, **design | {"samples": samples})
+            study, design["samples"] = _load_study(given)
+            return cls(study, **design)
         pilot, left_out = load_pilot(given["pilot"], given.get("seed", 1))
         plan = cls(pilot, **design)
         plan.left_out = left_out

@@ -5,6 +5,7 @@ import multiprocessing
 import signal
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from . import explorer, published
 from .files import (
@@ -67,7 +68,7 @@ class _Stamp:
     def __init__(self, name: str, inputs: Iterable[Path]) -> None:
         self._file = _BUILD / ".stamps" / f"{name}.json"
         self._inputs = _times(inputs)
-        saved = json.loads(self._file.read_bytes()) if self._file.exists() else (None, {})
+        saved: Any = json.loads(self._file.read_bytes()) if self._file.exists() else (None, {})
         self._recorded_inputs, self.outputs = saved
 
     def is_current(self) -> bool:

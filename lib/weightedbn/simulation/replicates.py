@@ -248,7 +248,7 @@ def _run(design: Design, weights: list[Weight], batch: _Batch, threshold: float)
 
 
 def _total(groups: Iterable[Discriminant]) -> Discriminant:
-    return Discriminant(*map(sum, zip(*groups, strict=True)))
+    return Discriminant._make(map(sum, zip(*groups, strict=True)))
 
 
 def _margin(normal: Discriminant, threshold: float) -> Array:

@@ -168,9 +168,11 @@ class Prior:
             raise TypeError("parts must be a list of at least one Prior")
         measure = Measure.mixture([part.measure for part in parts], probs)
         shares = np.asarray(probs, float).tolist()
-        specs = [deepcopy(part._spec) for part in parts]
-        spec = {"kind": "mixture", "parts": specs, "probs": shares}
-        return cls(measure, spec if all(specs) else None)
+        try:
+            specs = [part.to_spec() for part in parts]
+        except ValueError:
+            return cls(measure, None)
+        return cls(measure, {"kind": "mixture", "parts": specs, "probs": shares})
 
     @classmethod
     def from_spec(cls, spec: Mapping[str, Any]) -> Self:
