@@ -4,10 +4,11 @@
 # How useful is a block? The paper measures the distance between its two laws by
 #
 # $$ J = \int \ln\frac{f(x;\theta^1)}{f(x;\theta^2)}
-#    \left(f(x;\theta^1) - f(x;\theta^2)\right) dx , \tag{2.8} $$
+#    \left(f(x;\theta^1) - f(x;\theta^2)\right) dx . \tag{2.8} $$
 #
-# and calls $nJ/2$ its score. Lemma 2.1 says that, in a regular family whose classes differ by
-# $\delta = \theta^1 - \theta^2$ of order $n^{-1/2}$,
+# We drop the index $i$ here, so $J$ is one block's distance, and $nJ/2$ is its *true score*. Lemma
+# 2.1 says that, in a regular family whose classes differ by $\delta = \theta^1 - \theta^2$ of order
+# $n^{-1/2}$,
 #
 # $$ \frac{nJ}2 = \gamma^2 + O(n^{-1/2}), \qquad \gamma^2 = \frac n2 \delta' I(\theta) \delta , $$
 #

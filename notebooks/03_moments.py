@@ -42,12 +42,13 @@ show = Figures("03_moments", output)
 # squared length is the strength $\gamma^2$.
 #
 # **1. Two independent pieces.** The training data enter through the difference of the two sample
-# means and through their sum. Scaled, the difference is $z \sim N(\gamma, I)$, and the error in
-# the sum is $y \sim N(0, I)$. They are independent, and the score is $u = |z|^2$.
+# means and through their sum. Scaled, the difference is $z \sim N(\gamma, I_m)$, and the error in
+# the sum is $y \sim N(0, I_m)$. They are independent, and the score is $u = |z|^2$.
 #
-# **2. One block's vote.** At a new point $\theta^1 + \varepsilon$, with $\varepsilon \sim N(0, I)$,
+# **2. One block's vote.** At a new point $\theta^1 + \varepsilon$, with $\varepsilon$ standard
+# normal,
 #
-# $$ D = \frac{z \cdot (\gamma - y)}{n} + \sqrt{\frac2n}\ z \cdot \varepsilon . $$
+# $$ D_i = \frac{z \cdot (\gamma - y)}{n} + \sqrt{\frac2n}\ z \cdot \varepsilon . $$
 #
 # The weight depends on $z$ alone, so $y$ and $\varepsilon$ drop out of the mean. Only the last
 # term is large enough to matter to the variance. Over $\rho n$ blocks,
@@ -64,14 +65,16 @@ show = Figures("03_moments", output)
 #    = \gamma^2\ \mathrm E w(u) + |\gamma| \frac{d}{d|\gamma|} \mathrm E w(u) . $$
 #
 # **4. The link is worth two degrees of freedom.** The score is a central $\chi^2$ variable with
-# $m + 2K$ degrees of freedom, where $K$ is a Poisson count of mean $\gamma^2/2$. The derivative of
-# an expectation in a Poisson mean is the effect of one more count, and one more count is two more
-# degrees of freedom. So the last term is $\gamma^2 (\mathrm E_{m+2} w - \mathrm E_m w)$, the
-# paper's (A.6), and the sum is $\gamma^2 \mathrm E_{m+2} w$. Averaging over $H$ gives (3.5).
+# $m + 2K$ degrees of freedom, where $K$ is a Poisson count of mean $\lambda = \gamma^2/2$. For any
+# bounded $h$, the derivative of $\mathrm E h(K)$ in $\lambda$ is $\mathrm E[h(K+1) - h(K)]$: the
+# effect of one more count, which is two more degrees of freedom. Write $\mathrm E_m$ for the mean
+# under $g(u; m, \gamma^2)$. By the chain rule $|\gamma|\ d/d|\gamma| = \gamma^2\ d/d\lambda$, so
+# the last term of step 3 is $\gamma^2 (\mathrm E_{m+2} w - \mathrm E_m w)$, the paper's (A.6). The
+# sum is $\gamma^2 \mathrm E_{m+2} w$, and averaging over $H$ gives (3.5).
 #
 # A Laplace transform determines its measure, so it is enough to check step 4 for the weights
-# $w(u) = e^{-su}$. Theorem 2.1 gave their expectation, and SymPy does the rest, for every $m$ and
-# $\gamma$.
+# $w(u) = e^{-su}$. Under Theorem 2.1 we found their mean,
+# $(1+2s)^{-m/2} \exp(-\gamma^2 s/(1+2s))$. SymPy does the rest, for every $m$ and $\gamma$.
 
 # %% tags=["show"]
 s, gamma, dof = sympy.symbols("s gamma m", positive=True)
@@ -128,7 +131,7 @@ show(
 )
 
 # %% [markdown]
-# ## Any prior, weight and family
+# ## For a prior and weights of your choice
 
 # %%
 H = wbn.Prior.from_spec(prior)  # or any Prior
@@ -197,6 +200,7 @@ show(
     fig,
     "convergence",
     """Simulated moments under each weight, with two standard errors, as a share of (3.5) and (3.6).
+    With $c$ the mean score, the decaying weight is $e^{-u/c}$, and the threshold is at $c$.
     A gap is finite-$n$ bias, or the part of $H$ that finitely many quantiles miss.""",
     alt="For each weight, the ratios of simulated to limiting mean and variance against n.",
 )

@@ -43,7 +43,7 @@ show = Figures("04_optimal_weight", output)
 # ## Why it is true
 #
 # Step 1 and the use of Cauchy–Schwarz are the authors' proof; the rest is our reading of it. As in
-# Lemma 3.1, a block's observed difference is $z \sim N(\gamma, I)$, and its score is $u = |z|^2$.
+# Lemma 3.1, a block's observed difference is $z \sim N(\gamma, I_m)$, and its score is $u = |z|^2$.
 #
 # **1. Only a ratio matters.** $D_w$ is a sum of many small independent terms, so it becomes normal;
 # the paper appeals to Lyapunov's condition, and we take that as given. Its mean is $E(w)$ in class
@@ -111,7 +111,7 @@ say(
 )
 
 # %% [markdown]
-# ## Any prior, weight and family
+# ## For a prior and rivals of your choice
 
 # %%
 H = wbn.Prior.from_spec(prior)  # or any Prior
@@ -127,7 +127,8 @@ say(
     f"""Now $H$ is {describe(H)}, and each block is {literal(block)}, so
     $m={block.m}${"" if block.m == m else f" and the parameter `m = {m}` does not apply"}. We set
     $w_0$ against its rivals. One is feature selection at the best threshold, which keeps the scores
-    from {best_threshold.threshold:.1f} up."""
+    from {best_threshold.threshold:.1f} up. Another is a James–Stein factor, $1 - c/u$ cut off at 0,
+    where $c$ is $m - 2$ but at least 1."""
 )
 
 # %% tags=["weights"]
@@ -191,7 +192,7 @@ check(
     relation=">=",
     tolerance=1e-8,  # the accuracy of a limiting risk
     control=Control(
-        "None beats the weight that is made for $m+2$.",
+        "The best weight is (3.9) with $m$ raised by 2 throughout.",
         predicted=limiting_risks(wbn.optimal_weight(H, block.m + 2)),
     ),
     remedy="The risks all but tie. Try a sparser prior, or a `rho` that gives a middling risk.",

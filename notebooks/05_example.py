@@ -34,7 +34,7 @@ import pandas as pd
 from scipy import stats
 
 import weightedbn as wbn
-from weightedbn.bundle import SIGMAS, Control, Figures, check, design, say, table
+from weightedbn.bundle import SIGMAS, Control, Figures, check, describe, design, say, table
 
 plt.style.use("weightedbn.bundle.paper")
 show = Figures("05_example", output)
@@ -226,8 +226,9 @@ show(
 quoted_count = counts[len(counts) // 2]
 quoted = by_count.loc[quoted_count, "limit"].map("{:.1%}".format)
 say(
-    f"""With {quoted_count:,} features, $w_0$ takes the limiting risk from {quoted["no weighting"]}
-    to {quoted["optimal weight"]}. Feature selection reaches {quoted["best feature selection"]}.""",
+    f"""Here $H$ is {describe(sparse_H)}, and $n={sparse_n}$. With {quoted_count:,} features, $w_0$
+    takes the limiting risk from {quoted["no weighting"]} to {quoted["optimal weight"]}. Feature
+    selection reaches {quoted["best feature selection"]}.""",
     sparse_unweighted=quoted["no weighting"],
     sparse_optimal=quoted["optimal weight"],
     sparse_selected=quoted["best feature selection"],

@@ -78,7 +78,7 @@ boosting = GradientBoostingClassifier(max_features="sqrt", random_state=seed)
 papers = {"(3.1), weighted": weighted, "(3.1), unweighted": unweighted}
 others = {
     "naive Bayes (GaussianNB)": GaussianNB(),
-    "our linear CV classifier": wbn.WeightedBlockClassifierCV(),
+    "linear (WeightedBlockClassifierCV)": wbn.WeightedBlockClassifierCV(),
     "gradient boosting": boosting,
     "boosting on each pair's product": make_pipeline(FunctionTransformer(products), boosting),
 }

@@ -87,6 +87,7 @@ else:
     verdict += f" This is a best case. The classifier that must learn was not simulated: {reason}."
     whose = "A classifier that knows the law of the effects and the variances has an"
 verdict += f" {whose} error of {', and '.join(errors)}."
+verdict += " Each ± is two standard errors." * (answer.basis == "learned")
 
 caveat = "This assumes independent Gaussian features. Correlation raises the error, often by far."
 if family:
@@ -124,7 +125,7 @@ show(fig, "answer", caption, alt="Error against sample size, with and without we
 # The paper's rules are told $H$ and the variances, and their errors can be computed exactly. In a
 # real study both must be learned from the same samples, so the answer comes from simulating
 # `WeightedBlockClassifier`. Its size is about the least at which the simulated error is two
-# standard errors below the target. Every ± is two standard errors too.
+# standard errors below the target.
 
 # %%
 needed = plan.sample_sizes | {"learned": answer.samples}
@@ -141,6 +142,9 @@ table(
     weight is not told $H$ and the variances. Guessing errs on {percent(plan.guessing)}, and with
     unlimited samples the error is {percent(plan.least_risk)}.""",
 )
+if answer.samples in learned:
+    first, second = map(percent, study.errors(answer.samples, "learned", **plan.options))
+    say(f"At the advised size, the learned weight errs {first} in class 1 and {second} in class 2.")
 
 # %% [markdown]
 # ## Classifying new rows with the optimal weight
@@ -243,7 +247,8 @@ check(
 # %% [markdown]
 # The answer was simulated from class means and covariances alone. As a check, we draw whole tables
 # and fit the classifier itself, unless a table would have over ten million cells. To remove noise,
-# its error is measured from that of the optimal weight on the same table.
+# we measure only how much more it errs than the optimal weight on the same table, and add that
+# weight's exact error.
 
 
 # %%
@@ -278,7 +283,7 @@ if checked in learned and (cells := sum(checked) * study.features * study.m) <= 
         "your-sample-size",
         f"With {words.sizes(checked)} samples, the learned error is {percent(answer.risk)}.",
         **comparison(answer.risk, plan.risk(checked) + np.mean(excess), se, tables),
-        control=Control("Half as many would do, if $H$ were known.", plan.risk(half)),
+        control=Control("It is that of $w_0$ with half as many samples.", plan.risk(half)),
         remedy="The error changes little with the size here. A larger `effort` resolves more.",
     )
 

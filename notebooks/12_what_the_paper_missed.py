@@ -110,13 +110,14 @@ check(
 #
 # $$ w_0(u) = 1 - \frac{m-2}{u} + \frac{2f'(u)}{f(u)} . $$
 #
-# This is Tweedie's formula (Efron, 2011), written for blocks. Its first two terms are the
-# James–Stein factor, and the last adapts that factor to the scores at hand.
+# This is Tweedie's formula (Efron, 2011), written for blocks. For $m \ge 3$ its first two terms
+# are the James–Stein factor, and the last adapts that factor to the scores at hand.
 #
 # To prove it, recall that a noncentral $\chi^2$ is a central one with $m + 2K$ degrees of freedom,
-# where $K$ is Poisson with mean $\gamma^2/2$. In these terms (3.9) says that $w_0(u)$ is the mean
-# of $2K/u$ given $u$. For any mixture, $f'/f$ is the same conditional mean of the components'
-# values. So we need only that the right side be $2K/u$ when $K$ is fixed, as SymPy confirms.
+# where $K$ is Poisson with mean $\gamma^2/2$. Since $\gamma^2 P(K = k-1) = 2k P(K = k)$, the ratio
+# (3.9) is $\mathrm E[2K/u \mid u]$. And if $f_K$ is the density of $u$ given $K$, then
+# $f'/f = \mathrm E[f_K'/f_K \mid u]$, as for any mixture. So we need only that the right side of
+# Tweedie's formula be $2K/u$ when $f$ is $f_K$, as SymPy confirms.
 
 # %% tags=["show"]
 u, dof, K = sympy.symbols("u m K", positive=True)
@@ -126,11 +127,11 @@ sympy.simplify(1 - (dof - 2) / u + 2 * f.diff(u) / f)
 # %% [markdown]
 # ## Calibration: the discriminant is the log-odds
 #
-# In the limit the discriminant $D$ is $N(E, V)$ in one class and $N(-E, V)$ in the other, so the
-# log-likelihood ratio that its value carries is $2ED/V$. The proof of Theorem 3.1 gave
+# In the limit the discriminant $D_w$ is $N(E, V)$ in one class and $N(-E, V)$ in the other, so the
+# log-likelihood ratio that its value carries is $2ED_w/V$. The proof of Theorem 3.1 gave
 # $E = \rho\ \mathrm E[u w w_0]$ and $V = 2\rho\ \mathrm E[u w^2]$. At $w = w_0$ these make
-# $V = 2E$, and that ratio is $D$ itself. The optimal classifier is therefore *calibrated*: for
-# equally likely classes, $1/(1 + e^{-D})$ is the probability of class 1.
+# $V = 2E$, and that ratio is $D_w$ itself. The optimal classifier is therefore *calibrated*: for
+# equally likely classes, $1/(1 + e^{-D_w})$ is the probability of class 1.
 
 # %%
 unit = wbn.limit(wbn.unit_weight, H, m, rho)
@@ -156,12 +157,12 @@ check(
 
 # %% [markdown]
 # This extends Theorem 3.1, which assumes equally likely classes. No weight sets the two normal laws
-# further apart than $w_0$ does, and for a calibrated $D$ the paper's threshold $\ln(\pi_2/\pi_1)$
+# further apart than $w_0$ does, and for a calibrated $D_w$ the paper's threshold $\ln(\pi_2/\pi_1)$
 # is the best one. So $w_0$ is optimal for *any* class probabilities, provided that it keeps the
 # scale of (3.9). It should never be normalised.
 #
 # All this holds in the limit, for the true $H$, independent blocks and training samples of equal
-# size. Correlated blocks make $D$ overconfident, and
+# size. Correlated blocks make $D_w$ overconfident, and
 # [unequal samples](14_unequal_classes.ipynb) bias it towards the larger class.
 #
 # ## Try it

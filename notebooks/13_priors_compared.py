@@ -66,13 +66,14 @@ studies = {
 }
 priors = {name: study.prior(n) for name, study in studies.items()}
 for name, H in priors.items():
-    say(f"**{literal(name)}.** {studies[name].features:,} blocks, and $H$ is {describe(H)}.")
+    law = describe(H).removeprefix(f"the law at $n$ = {n:g} when ")
+    say(f"**{literal(name)}**, {studies[name].features:,} blocks: {law}.")
 
 # %% [markdown]
 # ## The weight, and what it gains
 #
 # We compare three rules: no weighting, selection of the blocks whose score passes the threshold
-# that maximises (3.10), and the optimal weight $w_0$. For a horseshoe (3.10) is infinite, so we cap
+# that maximises $E^2/V$, and the optimal weight $w_0$. For a horseshoe $E$ is infinite, so we cap
 # its tail to choose the threshold. The errors are exact for Gaussian blocks of known variance.
 
 # %%
@@ -100,7 +101,7 @@ show(
     "gallery",
     f"""Left: the weight (3.9) that each prior on the effects implies, at $m$ = {m} and $n$ = {n}.
     Right: the exact error under that prior with no weighting, with selection by the threshold that
-    maximises (3.10), and with that weight. All priors of finite variance have the same expected
+    maximises $E^2/V$, and with that weight. All priors of finite variance have the same expected
     total distance between the classes, $J$ = {distance:g}.""",
     alt="Sparse priors give weights that rise like a smooth step, and gain most from weighting.",
 )

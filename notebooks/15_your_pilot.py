@@ -1,13 +1,13 @@
 # %% [markdown]
 # # Your pilot: what can it promise?
 #
-# A pilot's $t$-statistics leave many laws of effect sizes plausible. The likeliest law can be far
-# too hopeful about a larger study, so we plan from the worst plausible one. Its error is a
-# one-sided confidence bound, provided that the features are independent and normal.
+# A pilot can answer in two ways. If its features are independent and normal, the paper's formula
+# gives the error at any size. The pilot leaves many laws of effect sizes plausible, so we take the
+# worst of them, and the error is a one-sided confidence *bound*.
 #
-# Given the pilot's rows, we test those assumptions, and measure two classifiers by five-fold
-# cross-validation. If the assumptions fail, as they do on most real data, the answer is a forecast
-# from the measured error instead. It reaches three times the pilot's size.
+# Given the pilot's rows, we test those assumptions. If they fail, as they do on most real data, the
+# answer is a *forecast* instead. It takes the error measured by five-fold cross-validation along a
+# learning curve, up to three times the pilot's size.
 
 # %% [markdown] tags=["paper-only"]
 # To answer for a pilot of your own, run `make run PARAMS=my_pilot.yml`, as
@@ -83,14 +83,19 @@ def forecast_in_words():
     more = tuple(int(np.ceil((growth - 1) * n - 1e-9)) for n in found.samples)
     then = found.forecast(reach, class_prior=shares, growth=growth)
     short = ", which is as far as this pilot can see" * (reach != plan.samples)
+    standing = ""
+    if target_error:
+        side = np.searchsorted([now.lower, now.upper], plan.target)
+        chance = ["is unlikely to", "may or may not", "is likely to"][side]
+        standing = f" So at that size your target {chance} be met."
     return f"""**Expect an error of about {percent(now.value)}, between {percent(now.lower)} and \
-{percent(now.upper)},** from `WeightedBlockClassifierCV` with {sizes(reach)} samples{short}. \
-Each limit has {confidence}. On small pilots from public sets, such forecasts missed by 7 points \
-on average. {guess}
+{percent(now.upper)},** from `WeightedBlockClassifierCV` with {sizes(reach)} samples{short}.\
+{standing} The range has {200 * found.confidence - 100:g}% confidence. On small pilots from public \
+sets, such forecasts missed by 7 points on average. {guess}
 
-Next, collect {sizes(more)} more samples and run this \
-report again. That should narrow the range from {100 * (now.upper - now.lower):.0f} points to \
-about {100 * (then.upper - then.lower):.0f}."""
+**Next, collect {sizes(more)} more samples** and run this report again. With more rows to test \
+on, the range should narrow from {100 * (now.upper - now.lower):.0f} points to about \
+{100 * (then.upper - then.lower):.0f}."""
 
 
 def bound_in_words():
@@ -115,7 +120,7 @@ worst plausible law it errs {words.with_margin(learned[size])} (simulated)."""
 doubts = literal(" ".join(found.doubts))
 if answer.basis == "forecast":
     verdict = forecast_in_words()
-    caveat = f"No sample size is promised, as the formula does not describe these data. {doubts}"
+    caveat = f"No size is promised, as the paper's formula does not describe these data. {doubts}"
 elif found.doubts:
     verdict = f"**No answer can be given.** {doubts} {guess}"
 elif not found.has_signal:
@@ -142,7 +147,7 @@ say(summary, answer=summary)
 
 # %% tags=["paper-only"]
 fig, ax = plt.subplots(figsize=(6.5, 3))
-curves = {"plain classifier": found.learning_curve, "CV classifier": found.cv_curve}
+curves = {"plain classifier": found.learning_curve, "decorrelating classifier": found.cv_curve}
 if found.cv_curve:
     measured = found.cv_curve[-1].samples
     furthest = found.within_reach(tuple(1000 * n for n in plan.samples))
@@ -184,7 +189,7 @@ points = [
 if points:
     columns = ["", "trained on", "error", "class 1", "class 2"]
     caption = """Cross-validated errors on your rows, of `WeightedBlockClassifier` (plain) and of
-    `WeightedBlockClassifierCV`, which allows for correlation."""
+    `WeightedBlockClassifierCV` (decorrelating)."""
     table(pd.DataFrame(points, columns=columns).set_index("").rename_axis(None), caption)
 if applies:
     say(
@@ -194,8 +199,15 @@ if applies:
         the size that `results.json` gives as `weight_samples`. Once the study is done,
         `WeightedBlockClassifier` learns a better weight from it."""
     )
+    say(
+        f"""The study may do much better than the {answer.basis}. A pilot cannot see many tiny
+        effects, and one or two strong markers are treated as a lucky draw."""
+    )
 else:
-    say("The saved `weight.csv` comes from the formula, and is not to be relied on here.")
+    say(
+        """Your answer does not rest on the formula. The saved `weight.csv` and the check below do,
+        so the first is not to be relied on, and the second says nothing of your answer."""
+    )
 if results:
     rows = [{"samples": n, "risk": risk, "se": se} for n, (risk, se) in learned.items()]
     plan.save(results, learned=rows)
@@ -247,10 +259,7 @@ check(
 # %% [markdown]
 # ## What this leaves open
 #
-# - Each row must be a different subject. A batch effect that follows the classes passes for signal.
-# - The study may do much better than the bound: a pilot cannot see many tiny effects.
-# - The bound treats one or two strong markers as a lucky draw, and so stays high even where
-#   cross-validation finds few errors.
+# Each row must be a different subject. A batch effect that follows the classes passes for signal.
 #
 # ## Try it
 #

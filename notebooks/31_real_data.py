@@ -148,7 +148,7 @@ for place, method in enumerate(methods):
 ax.set_yticks(range(len(methods)), list(methods))
 ax.invert_yaxis()
 ax.set(xlabel="mean error (%)")
-ax.legend(ax.containers[1:2], ["without weights"], loc="lower right")
+fig.legend(ax.containers[1:2], ["without weights"], loc="outside upper right")
 show(
     fig,
     "method",

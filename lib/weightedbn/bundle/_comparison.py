@@ -28,8 +28,9 @@ def compare(
     trivial = (cases.predicted == 0) & (cases.measured == 0)
     worst = cases.iloc[np.lexsort((-strain, trivial, ~fails))[0]]
 
-    # Two significant digits of the tolerance.
+    # Two significant digits of the tolerance, but a count is never rounded to tens.
     places = 1 - math.floor(math.log10(worst.tolerance)) if worst.tolerance else _EXACT_PLACES
+    places = max(places, 0)
     numbers: Evidence = {
         "statement": statement,
         "predicted": round(float(worst.predicted), places) + 0.0,  # Adding 0 turns -0 into 0.

@@ -256,8 +256,9 @@ class Pilot:
         least, _ = measured.limits(shares, _DISAGREEMENT_CONFIDENCE)
         if least <= promised or not self.has_signal:
             return []
+        first, second = measured.samples
         return [
-            "At the pilot's own size and proportions the formula promises an error of at most "
+            f"With {first} + {second} training samples the formula promises an error of at most "
             f"{max(promised, 0.001):.1%}, but the plain classifier's cross-validated error is "
             f"{measured.risk(shares):.1%}."
         ]

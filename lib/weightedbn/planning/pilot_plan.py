@@ -72,7 +72,8 @@ def pilot_results(pilot: Pilot, planned: Pair, class_prior: Shares) -> dict[str,
     if pilot.doubts and pilot.learning_curve:
         reach = pilot.within_reach(planned)
         forecast = pilot.forecast(reach, class_prior=class_prior)
-        found["forecast"] = {"samples": reach, **forecast._asdict()}
+        measured = pilot.cv_curve[-1].risk(class_prior)
+        found["forecast"] = {"samples": reach, **forecast._asdict(), "measured": measured}
     if pilot.doubts:
         found |= {"risk": dict.fromkeys(RULES), "errors": dict.fromkeys(RULES), "least_risk": None}
     return found

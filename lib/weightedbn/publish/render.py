@@ -73,6 +73,7 @@ def _pdf(single: Path, theme: Path, pdf: Path) -> None:
             *("--from=html+tex_math_single_backslash+raw_html", "--to=typst", "--fail-if-warnings"),
             *(f"--lua-filter={theme / 'pdf.lua'}", f"--template={theme / 'pdf.typ'}"),
             f"--metadata={pdf.stem}",
+            "--wrap=none",  # A minus sign that starts a line would be set as a hyphen.
         ],
         cwd=single,
         capture_output=True,
