@@ -51,6 +51,6 @@ def test_the_command_reports_on_the_readmes_study_with_no_checkout(wheel, tmp_pa
     report = tmp_path / "build/my_study"
     results = json.loads((report / "results.json").read_text())
     assert results["risk"]["optimal"] < results["risk"]["unit"]
-    assert f"{results['risk']['optimal']:.1%}" in (report / "html/index.html").read_text()
+    assert f"{results['recommended']['risk']:.1%}" in (report / "html/index.html").read_text()
     assert (report / "report.pdf").exists()
     assert (site / "weightedbn/publish/project/report/notebook.md").exists()

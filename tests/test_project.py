@@ -60,7 +60,8 @@ def test_import_directions(package, allowed):
             modules = [name.name for name in node.names] if isinstance(node, ast.Import) else []
             if isinstance(node, ast.ImportFrom):
                 assert not [name.name for name in node.names if node.module and name.name[0] == "_"]
-                modules = [node.module or ""] if node.level != 1 else []
+                named = [node.module] if node.module else [name.name for name in node.names]
+                modules = named if node.level != 1 else []
             tops = {module.split(".")[0] for module in modules}
             assert tops <= allowed | shared | sys.stdlib_module_names, file
 
