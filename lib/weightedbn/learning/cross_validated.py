@@ -193,9 +193,12 @@ def _standardise(rows: np.ndarray, summary: Summary) -> np.ndarray:
     """Complete rows, with mean 0 and unit covariance in each block."""
     scale = np.sqrt(len(rows))
     whiteners = [BlockMatrices(part.columns, part.whitener.mT * scale) for part in summary.by_size]
-    Z = np.empty(rows.shape)
+    Z = rows - summary.mean
+    if len(summary.ranks) == Z.shape[1]:  # Single columns need only a scale, which is much quicker.
+        Z *= block_product(whiteners, np.ones_like(Z[:1]))
+        return Z
     for part in gen_batches(len(rows), _ROWS_AT_ONCE):
-        Z[part] = block_product(whiteners, rows[part] - summary.mean)
+        Z[part] = block_product(whiteners, Z[part])
     return Z
 
 

@@ -28,7 +28,7 @@ def block_product(diagonal: list[BlockMatrices], vectors: np.ndarray) -> np.ndar
     """Bv for each row v, where B has these blocks on its diagonal."""
     products = np.empty_like(vectors)
     for columns, matrices in diagonal:
-        products[:, columns] = np.einsum("bij,vbj->vbi", matrices, vectors[:, columns])
+        products[:, columns] = np.einsum("bij,vbj->vbi", matrices, vectors.take(columns, axis=1))
     return products
 
 

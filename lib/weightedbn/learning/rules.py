@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from sklearn.utils import gen_batches
 
 from .folds import NEVER
-from .moments import NEGLIGIBLE
+from .moments import BATCH, NEGLIGIBLE
 from .prior import fit_prior, optimal_weights
 
 # Skewed counts, or the classes themselves, lift an eigenvalue a little past the bound for noise.
@@ -138,31 +139,35 @@ class Candidates:
         n_weights = 2 if self.weighted else 1
         scores = np.zeros((n_weights, len(self.ridges), len(self.contrasts), len(rows)))
         lengths = []
-        for fold in np.unique(folds[folds != NEVER]):
-            test = folds == fold
-            rules = self._fit(Scatter(rows[~test], self.codes[~test]))
-            scores[..., test] = rules.directions @ (rows[test] - rows[~test].mean(axis=0)).T
-            lengths.append(rules.lengths())
+        tests = [folds == fold for fold in np.unique(folds[folds != NEVER])]
+        # Folds are fitted several at a time, to share each pass over the data.
+        per_fold = len(self.ridges) * len(self.contrasts) * len(self.blocks) + rows.size
+        for part in gen_batches(len(tests), BATCH // per_fold + 1):
+            scatters = [Scatter(rows[~test], self.codes[~test]) for test in tests[part]]
+            for test, rules in zip(tests[part], self._fit(scatters), strict=True):
+                scores[..., test] = rules.directions @ (rows[test] - rows[~test].mean(axis=0)).T
+                lengths.append(rules.lengths())
         return scores, np.sqrt(np.mean(np.square(lengths), axis=0))
 
     def refit(self, sizes: np.ndarray) -> np.ndarray:
         """The sum of the rules fitted on all rows, at these lengths: (contrasts, features)."""
-        rules = self._fit(self.scatter)
+        (rules,) = self._fit([self.scatter])
         lengths = rules.lengths()
         slopes = sizes / np.where(lengths > NEGLIGIBLE, lengths, np.inf)
         # Whitening changes only the part of a vector that the rows span.
         change = np.tensordot(slopes, rules.directions - rules.spanned, axes=2)
         return np.tensordot(slopes, rules.shifts, axes=2) + self.space.to_features(change)
 
-    def _fit(self, scatter: Scatter) -> Rules:
-        """Every rule, from one set of rows."""
-        spanned = [scatter.whiten(scatter.mean_shifts[self.contrasts], self.ridges)]
+    def _fit(self, scatters: list[Scatter]) -> list[Rules]:
+        """Every rule, from each of several sets of rows."""
+        whitened = [s.whiten(s.mean_shifts[self.contrasts], self.ridges) for s in scatters]
+        spanned = [np.array(whitened)]
         shifts = [self.space.to_features(spanned[0])]
         if self.weighted:
-            shifts.append(self._weighted_by_w0(shifts[0], scatter))
+            shifts.append(np.array(list(map(self._weighted_by_w0, shifts[0], scatters))))
             spanned.append(self.space.to_coordinates(shifts[1]))
-        directions = scatter.whiten(np.array(spanned), self.ridges)
-        return Rules(np.array(shifts), np.array(spanned), directions)
+        by_scatter = zip(scatters, np.stack(shifts, axis=1), np.stack(spanned, axis=1), strict=True)
+        return [Rules(wide, short, s.whiten(short, self.ridges)) for s, wide, short in by_scatter]
 
     def _weighted_by_w0(self, shifts: np.ndarray, scatter: Scatter) -> np.ndarray:
         """Each shift over the variance that whitening left in it, times w₀ of its z²."""
