@@ -94,7 +94,7 @@ class GaussianNetwork(Family, kind="gaussian_network"):
 
     def statistic(self, x: Array) -> Array:
         z = np.insert(x, 0, 1, axis=-1)
-        return _flat(z[..., :, None] * z[..., None, :])
+        return _flat(np.einsum("...i,...j->...ij", z, z))
 
     def optimism(self, n: int) -> float:
         nodes = self._regressions.values()
