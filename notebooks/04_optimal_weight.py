@@ -48,7 +48,8 @@ show = Figures("04_optimal_weight", output)
 # **1. Only a ratio matters.** $D_w$ is a sum of many small independent terms, so it becomes normal;
 # the paper appeals to Lyapunov's condition, and we take that as given. Its mean is $E(w)$ in class
 # 1 and $-E(w)$ in class 2, which gives (3.8). For equally likely classes the risk is
-# $\Phi(-E/\sqrt V)$, so the best weight makes $E^2/V$ as large as possible.
+# $\Phi(-E/\sqrt V)$, so the best weight makes $E^2/V$ as large as possible. Up to a constant, that
+# ratio is the paper's (3.10).
 #
 # **2. The weight $w_0$ is a block's signal over its noise.** Up to constants, a block adds
 # $w\ z \cdot \gamma$ to the mean and $w^2 u$ to the variance. So its signal is $z \cdot \gamma$,
