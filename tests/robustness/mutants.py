@@ -87,9 +87,9 @@ def evidence(judge, ids):
     if not ids:
         return "**not caught**"
     if "::" in judge:
-        name = judge.partition("::")[2].removeprefix("test_")
-        # As one word, a test's name is too wide for the page.
-        return "the test “" + name.replace("_", " ") + "”"
+        # A test's name is too wide for the page, unless it may wrap after its underscores.
+        name = judge.partition("::")[2].replace("_", "_<wbr>")
+        return f"<code>{name}</code>"
     link = claim_link(Path(judge), ids[0])
     return link + (f" and {len(ids) - 1} more" if ids[1:] else "")
 
